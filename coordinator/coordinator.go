@@ -46,7 +46,6 @@ type Config struct {
 	// Every other interval of recovery is a fraction or a multiple of it.
 	Lease     time.Duration
 	Attempts  int // at a job, before its run fails
-	Replicas  int // of each stream; by default 3 on a NATS cluster, else 1
 	KeepEvery int // pins the checkpoint of every so many iterations; 0 pins none
 	KeepJobs  int // how many ended jobs the jobs view keeps
 	Logger    *slog.Logger

@@ -129,7 +129,7 @@ func (s *session) listen(ctx context.Context) (stop func(), err error) {
 		return stop, err
 	}
 	s.queue.SetLease(s.config.Lease)
-	if err := s.queue.Create(ctx, s.config.Replicas); err != nil {
+	if err := s.queue.Create(ctx); err != nil {
 		return stop, err
 	}
 	bulky := make(chan *queue.Receipt, maxArrivals)

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -72,18 +71,13 @@ func (q *Queue) Get(ctx context.Context, shelf schema.Shelf, hash schema.Hash) (
 		return nil, err
 	}
 	return q.assemble(ctx, hash, func(ctx context.Context, chunk int) ([]byte, error) {
-		for pause := 2 * time.Millisecond; ; pause *= 4 {
-			message, err := stream.GetLastMsgForSubject(ctx, shelfPrefix(shelf)+chunkName(hash, chunk))
-			switch {
-			case err == nil:
-				return message.Data, nil
-			case !errors.Is(err, jetstream.ErrMsgNotFound):
-				return nil, err
-			case !q.clustered() || pause > 200*time.Millisecond:
-				return nil, ErrMissing
-			}
-			time.Sleep(pause) // any replica may answer, even one that lags
+		message, err := stream.GetLastMsgForSubject(ctx, shelfPrefix(shelf)+chunkName(hash, chunk))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil, ErrMissing
+		} else if err != nil {
+			return nil, err
 		}
+		return message.Data, nil
 	})
 }
 

@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 func newQueue(t *testing.T) *Queue {
 	q, err := New(servertest.NATS(t))
 	must(t, err)
-	must(t, q.Create(t.Context(), 0))
+	must(t, q.Create(t.Context()))
 	return q
 }
 

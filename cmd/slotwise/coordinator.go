@@ -38,7 +38,7 @@ A second coordinator on the same database stands by, and takes over when the fir
 			return unlessStopped(ctx, s.coordinate(ctx, refused))
 		},
 	}
-	addSettingFlags(cmd.Flags(), "listen", "join", "lease", "attempts", "replicas", "keep_every", "ui")
+	addSettingFlags(cmd.Flags(), "listen", "join", "lease", "attempts", "keep_every", "ui")
 	addSettingFlags(cmd.Flags(), daemonSettings...)
 	return cmd
 }

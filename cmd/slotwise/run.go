@@ -119,7 +119,7 @@ func (s *settings) workHere(ctx context.Context, st *store.Store, sweep store.Sw
 		s.logLevel = slog.LevelWarn // who joins and who leads is no news here
 	}
 	lead := s.coordinatorConfig()
-	lead.Sweep, lead.Replicas = sweep, 1
+	lead.Sweep = sweep
 	return local.Run(ctx, st, lead, s.workerConfig())
 }
 

@@ -67,7 +67,6 @@ func (s *settings) table() []setting {
 		{"patience", "20s", "the `time` to wait at start for a service that is not up yet", toDuration(&s.patience, 0)},
 		{"lease", "15s", "the `time` after which a silent worker's jobs go to another", toDuration(&s.coordinator.Lease, 500*time.Millisecond)},
 		{"attempts", "3", "the `number` of times that a job may fail before its run does", toCount(&s.coordinator.Attempts, 1, 100)},
-		{"replicas", "0", "the `number` of copies of NATS's streams; 0 takes 3 on a NATS cluster, else 1", toCount(&s.coordinator.Replicas, 0, 5)},
 		{"keep_every", "0", "never thin the checkpoint of every `N`th iteration", toCount(&s.coordinator.KeepEvery, 0, 1_000_000)},
 		{"slots", "0", "the `number` of jobs to compute at once; 0 takes the CPUs allotted", toCount(&s.worker.Slots, 0, maxSlots)},
 		{"job_timeout", "1h", "the `time` after which a job counts as hung", toDuration(&s.worker.JobTimeout, time.Millisecond)},

@@ -87,6 +87,24 @@ var nodeFaults = map[string]fault{
 		node.start()
 		return true
 	},
+	"a NATS node lost as another returns": func(c *cluster) bool {
+		order := c.random.Perm(len(c.nats))
+		first, second := c.nats[order[0]], c.nats[order[1]]
+		first.kill()
+		c.awaitProgress()
+		second.kill()
+		first.start()
+		c.awaitProgress()
+		second.start()
+		return true
+	},
+	"a NATS node frozen": func(c *cluster) bool {
+		node := c.nats[c.random.IntN(len(c.nats))]
+		node.signal(syscall.SIGSTOP)
+		c.awaitProgress()
+		node.signal(syscall.SIGCONT)
+		return true
+	},
 }
 
 var databaseFaults = map[string]fault{
