@@ -3,6 +3,7 @@
 package files
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -38,16 +39,19 @@ func ReadText(path string, limit int64) ([]byte, error) {
 	}
 	defer file.Close()
 	tooLarge := Errorf(path, 0, "the file is larger than the limit of %d MB", limit>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
+	var text bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		if info.Size() > limit {
+			return nil, tooLarge
+		}
+		text.Grow(int(info.Size()) + bytes.MinRead)
 	}
 	// A pipe has no size, so the limit holds while reading too.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
-	if err != nil {
+	if _, err := text.ReadFrom(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1)); err != nil {
 		return nil, err
 	}
-	if int64(len(text)) > limit {
+	if int64(text.Len()) > limit {
 		return nil, tooLarge
 	}
-	return text, nil
+	return text.Bytes(), nil
 }

@@ -140,13 +140,23 @@ func named[T any](items []T, name string, nameOf func(T) string) int {
 
 // resources goes through the ops in order of issue, so it needs to count only as many cycles as one reservation can reach.
 func (c *checker) resources() error {
-	const reach = 2 * maxSpan
+	reach := 1
+	for _, class := range c.m.Classes {
+		for _, uses := range class.Choices {
+			for _, use := range uses {
+				reach = max(reach, use.At+use.Cycles)
+			}
+		}
+	}
+	for _, held := range c.r.Held {
+		reach = max(reach, held.At+max(held.Cycles, 1))
+	}
 	type count struct{ cycle, units int32 }
-	counts := make([][reach]count, len(c.m.Resources))
+	counts := make([]count, len(c.m.Resources)*reach)
 	hold := func(use Use, issue int) error {
 		resource := &c.m.Resources[use.Resource]
 		for cycle := issue + use.At; cycle < issue+use.At+use.Cycles && !resource.Buffered; cycle++ {
-			held := &counts[use.Resource][cycle%reach]
+			held := &counts[use.Resource*reach+cycle%reach]
 			if held.cycle != int32(cycle) {
 				*held = count{cycle: int32(cycle)}
 			}

@@ -1,7 +1,5 @@
 package sim
 
-import "slices"
-
 // Wait is the action that moves on to the next cycle. Every other action is an op's number.
 const Wait = -1
 
@@ -72,8 +70,6 @@ func (e *Env) Reset(g *Graph, placement Placement) {
 		}
 	}
 }
-
-func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
 
 // Graph returns the graph being scheduled.
 func (e *Env) Graph() *Graph { return e.g }

@@ -1,5 +1,12 @@
 package sim
 
+import (
+	"encoding/binary"
+	"slices"
+
+	"slotwise/sim/bucket"
+)
+
 // None stands where an op or a cycle is lacking.
 const None = -1
 
@@ -78,27 +85,62 @@ func (g *Graph) CriticalPath() int32 {
 	return length
 }
 
-// link derives the rest of a graph from its nodes, values, predecessors and uses.
+// AppendKey appends bytes that two graphs of one machine share only if they differ in nothing but names.
+func (g *Graph) AppendKey(key []byte) []byte {
+	put := func(numbers ...int32) {
+		for _, number := range numbers {
+			key = binary.AppendVarint(key, int64(number))
+		}
+	}
+	flag := map[bool]int32{true: 1}
+	put(g.Len(), int32(len(g.Values)), flag[g.Reversed])
+	for op, node := range g.Nodes {
+		preds, uses := g.Preds(int32(op)), g.Uses(int32(op))
+		put(node.Class, node.Latency, node.Expected, node.Release, int32(len(preds)), int32(len(uses)))
+		put(uses...)
+		for _, e := range preds {
+			put(e.Op, e.Latency, e.Expected) // whether it carries a value follows from the uses
+		}
+	}
+	for _, value := range g.Values {
+		put(value.Def, value.File, flag[value.LiveOut])
+	}
+	for _, hold := range slices.Concat(g.Entry.Holds, g.Entry.Buffered) {
+		put(hold.Resource, hold.At, hold.Units)
+	}
+	return key
+}
+
+// link derives the rest of a graph from its nodes, values, predecessors and uses, in the memory that it has for that.
 // It returns the horizon in full, since that may not fit the field.
 func (g *Graph) link() int64 {
-	g.succs = transpose(g.preds, len(g.Nodes), func(e Edge) int32 { return e.Op }, func(e Edge, op int32) Edge {
-		e.Op = op
-		return e
-	})
-	g.users = transpose(g.uses, len(g.Values), func(value int32) int32 { return value }, func(_, op int32) int32 { return op })
+	firstSucc, succs := g.succs.regroup(len(g.Nodes), len(g.preds.items))
+	firstUser, users := g.users.regroup(len(g.Values), len(g.uses.items))
+	for _, e := range g.preds.items {
+		firstSucc.Count(e.Op)
+	}
+	for _, value := range g.uses.items {
+		firstUser.Count(value)
+	}
+	firstSucc.Sum()
+	firstUser.Sum()
 
-	g.Depth, g.Height = make([]int32, len(g.Nodes)), make([]int32, len(g.Nodes))
+	g.Depth, g.Height = resize(g.Depth, len(g.Nodes)), resize(g.Height, len(g.Nodes))
 	var start int32
 	if holds := g.Entry.Holds; len(holds) > 0 {
 		start = holds[len(holds)-1].At + 1
 	}
 	var serial int64
 	for op := range g.Len() {
-		g.Depth[op] = g.Nodes[op].Release
+		depth := g.Nodes[op].Release
 		for _, e := range g.Preds(op) {
-			g.Depth[op] = max(g.Depth[op], g.Depth[e.Op]+e.Latency)
+			depth = max(depth, g.Depth[e.Op]+e.Latency)
+			succs[firstSucc.Place(e.Op)] = Edge{op, e.Latency, e.Expected, e.Data}
 		}
-		start = max(start, g.Nodes[op].Release)
+		for _, value := range g.Uses(op) {
+			users[firstUser.Place(value)] = op
+		}
+		g.Depth[op], start = depth, max(start, g.Nodes[op].Release)
 	}
 	for op := g.Len() - 1; op >= 0; op-- {
 		g.Height[op] = g.Nodes[op].Latency
@@ -119,8 +161,9 @@ type lists[T any] struct {
 	items []T
 }
 
-func newLists[T any](count, items int) lists[T] {
-	return lists[T]{ends: make([]int32, 1, count+1), items: make([]T, 0, items)}
+// reset leaves no lists, and room for so many lists and items.
+func (l *lists[T]) reset(count, items int) {
+	l.ends, l.items = append(resize(l.ends, count+1)[:0], 0), resize(l.items, items)[:0]
 }
 
 func (l *lists[T]) of(i int32) []T { return l.items[l.ends[i]:l.ends[i+1]] }
@@ -128,22 +171,8 @@ func (l *lists[T]) of(i int32) []T { return l.items[l.ends[i]:l.ends[i+1]] }
 // finish ends the list that items has been growing.
 func (l *lists[T]) finish() { l.ends = append(l.ends, int32(len(l.items))) }
 
-// transpose moves each item of list i to list target(item), as flip(item, i).
-func transpose[T any](l lists[T], count int, target func(T) int32, flip func(T, int32) T) lists[T] {
-	out := lists[T]{ends: make([]int32, count+2), items: make([]T, len(l.items))}
-	for _, item := range l.items {
-		out.ends[target(item)+2]++
-	}
-	for i := 2; i < len(out.ends); i++ {
-		out.ends[i] += out.ends[i-1]
-	}
-	for i := range int32(len(l.ends) - 1) {
-		for _, item := range l.of(i) {
-			next := &out.ends[target(item)+1]
-			out.items[*next] = flip(item, i)
-			*next++
-		}
-	}
-	out.ends = out.ends[:count+1]
-	return out
+// regroup makes so many lists of so many items in all, for the caller to count and place.
+func (l *lists[T]) regroup(count, items int) (bucket.Index, []T) {
+	l.ends, l.items = bucket.Index(l.ends).Reset(count), resize(l.items, items)
+	return l.ends, l.items
 }

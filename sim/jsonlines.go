@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,22 +21,29 @@ var strictJSON = json.JoinOptions(
 	json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
 	json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(decodeWhole[int]), json.UnmarshalFromFunc(decodeWhole[int64]), json.UnmarshalFromFunc(decodeOps))))
 
+// opBuffers holds lists that grow once and serve many regions, each of which then takes only the memory that it needs.
+var opBuffers = sync.Pool{New: func() any { return new([]Op) }}
+
 // decodeOps doubles its list as it grows. Growing by quarters, as append does, took a third of the time to read a large region.
-func decodeOps(decoder *jsontext.Decoder, ops *[]Op) error {
+func decodeOps(decoder *jsontext.Decoder, result *[]Op) error {
 	if decoder.PeekKind() != '[' {
 		return json.SkipFunc
 	}
+	buffer := opBuffers.Get().(*[]Op)
+	defer opBuffers.Put(buffer)
+	ops := (*buffer)[:0]
 	_, err := decoder.ReadToken()
-	for *ops = []Op{}; err == nil && decoder.PeekKind() != ']'; {
-		if len(*ops) == cap(*ops) {
-			*ops = slices.Grow(*ops, max(16, len(*ops)))
+	for err == nil && decoder.PeekKind() != ']' {
+		if len(ops) == cap(ops) {
+			ops = slices.Grow(ops, max(16, len(ops)))
 		}
-		*ops = append(*ops, Op{})
-		err = json.UnmarshalDecode(decoder, &(*ops)[len(*ops)-1])
+		ops = append(ops, Op{})
+		err = json.UnmarshalDecode(decoder, &ops[len(ops)-1])
 	}
 	if err == nil {
 		_, err = decoder.ReadToken()
 	}
+	*buffer, *result = ops, append([]Op{}, ops...)
 	return err
 }
 
@@ -59,28 +67,62 @@ func decodeWhole[T int | int64](decoder *jsontext.Decoder, whole *T) error {
 // DecodeLines hands each JSON object in text to visit, with the line it starts on. It refuses
 // a key that is given twice, or one that T lacks, and then suggests one of keys for it.
 func DecodeLines[T any](file string, text []byte, keys []string, visit func(value *T, line int) error) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), strictJSON)
-	for line, counted := 1, 0; ; {
-		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
-		if start == len(text) {
-			return nil
+	type object struct {
+		value *T
+		start int
+		err   error // whose offset counts from base
+		base  int
+	}
+	parts, _ := Map(cutLines(text), func(part [2]int) (objects []object, _ error) {
+		// It may read past its part, so that a missing bracket gets the same message wherever it is.
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(text[part[0]:]), strictJSON)
+		for {
+			o := object{value: new(T), base: part[0]}
+			if o.start = len(text) - len(bytes.TrimLeft(text[o.base+int(decoder.InputOffset()):], jsonSpace)); o.start >= part[1] {
+				return objects, nil
+			}
+			o.err = json.UnmarshalDecode(decoder, o.value)
+			if objects = append(objects, o); o.err != nil {
+				return objects, nil
+			}
 		}
-		line += bytes.Count(text[counted:start], []byte("\n"))
-		counted = start
-		value := new(T)
-		if err := json.UnmarshalDecode(decoder, value); err != nil {
-			return explainJSON(file, text, line, err, keys)
+	})
+	line, counted := 1, 0
+	for _, o := range slices.Concat(parts...) {
+		line, counted = line+bytes.Count(text[counted:o.start], []byte("\n")), o.start
+		if o.err != nil {
+			return explainJSON(file, text, o.base, line, o.err, keys)
 		}
-		if err := visit(value, line); err != nil {
+		if err := visit(o.value, line); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-// explainJSON rewords an error in the object that starts on a line.
-func explainJSON(file string, text []byte, line int, err error, keys []string) error {
+const jsonSpace = " \t\r\n"
+
+// cutLines returns the start and end of parts that can be decoded side by side. Each starts with
+// a line that opens an object after one that closes an object, which JSON allows only at the top level.
+func cutLines(text []byte) (parts [][2]int) {
+	const partBytes = 128 << 10
+	start := 0
+	for at := partBytes; at < len(text); {
+		found := bytes.Index(text[at:], []byte("\n{"))
+		if found < 0 {
+			break
+		}
+		if at += found + 1; bytes.HasSuffix(bytes.TrimRight(text[:at], jsonSpace), []byte("}")) {
+			parts, start, at = append(parts, [2]int{start, at}), at, at+partBytes
+		}
+	}
+	return append(parts, [2]int{start, len(text)})
+}
+
+// explainJSON rewords an error in the object that starts on a line. The error's offset counts from base.
+func explainJSON(file string, text []byte, base, line int, err error, keys []string) error {
 	place := func(offset int64) (line, column int) {
-		before := text[:min(int(offset), len(text))]
+		before := text[:min(base+int(offset), len(text))]
 		return 1 + bytes.Count(before, []byte("\n")), len(before) - bytes.LastIndexByte(before, '\n')
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {

@@ -75,6 +75,18 @@ func (m *Machine) IssueWidth() int { return m.Resources[IssueSlots].Units }
 // Pipeline is the machine as schedulers see it.
 func (m *Machine) Pipeline() *Pipeline { return m.pipeline }
 
+// Latency returns the cycles from one class's issue until its result reaches an operand of another:
+// the least among the forwarding paths, if there are any.
+func (m *Machine) Latency(from, to int32, operand int) int32 {
+	latency, forwarded := m.Classes[from].Latency, false
+	for _, path := range m.pipeline.bypasses.of(from*int32(len(m.Classes)) + to) {
+		if (path.Operand == AnyOperand || path.Operand == operand) && (!forwarded || path.Latency < latency) {
+			latency, forwarded = path.Latency, true
+		}
+	}
+	return int32(latency)
+}
+
 // WithLatency returns a copy of the machine on which a class's results turn out to take so many cycles.
 // If that is more than before, its forwarded results are late by as much. The copy has no Source.
 func (m *Machine) WithLatency(name string, cycles int) (*Machine, error) {

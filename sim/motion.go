@@ -46,14 +46,6 @@ func (m *Machine) defaultMotions() {
 	}
 }
 
-// Latency returns the cycles from one class's issue until its result reaches an operand of another.
-func (m *Machine) Latency(from, to int32, operand int) int32 {
-	if latency, ok := m.pipeline.bypass(from, to, operand); ok {
-		return latency
-	}
-	return int32(m.Classes[from].Latency)
-}
-
 // AsExpected returns the machine whose legal schedules are those that are expected to run on m with no stall:
 // each latency has its expected value, and a buffered resource that can delay a result is interlocked.
 func (m *Machine) AsExpected() *Machine {
@@ -75,16 +67,4 @@ func (m *Machine) AsExpected() *Machine {
 	}
 	slow.pipeline = lowerMachine(&slow)
 	return &slow
-}
-
-// WithTails returns the graph in which the region lasts at least tails[op] cycles after each op issues,
-// in place of the op's latency. That suits a block whose results may arrive after the next one has begun.
-func (g *Graph) WithTails(tails []int32) *Graph {
-	open := *g
-	open.Nodes = slices.Clone(g.Nodes)
-	for op, tail := range tails {
-		open.Nodes[op].Latency, open.Nodes[op].Expected = tail, tail
-	}
-	open.link()
-	return &open
 }

@@ -26,8 +26,8 @@ type Pipeline struct {
 	HasChoices bool        // whether any class has more than one pattern
 
 	fields   []field
-	words    int32 // in a table's row
-	bypasses map[[2]int32][]Forward
+	words    int32          // in a table's row
+	bypasses lists[Forward] // by producer and then consumer
 	mirror   *Pipeline
 }
 
@@ -45,7 +45,7 @@ type step struct {
 }
 
 func lowerMachine(m *Machine) *Pipeline {
-	p := &Pipeline{Resources: m.Resources, Files: m.Files, Span: 1, words: 1, bypasses: map[[2]int32][]Forward{}}
+	p := &Pipeline{Resources: m.Resources, Files: m.Files, Span: 1, words: 1}
 	var shift uint8
 	for _, resource := range m.Resources {
 		width := uint8(bits.Len(uint(resource.Units)))
@@ -58,7 +58,7 @@ func lowerMachine(m *Machine) *Pipeline {
 	for _, class := range m.Classes {
 		patterns := make([]Pattern, len(class.Choices))
 		for i, uses := range class.Choices {
-			patterns[i] = p.pattern(holdsOf(uses))
+			p.pack(&patterns[i], holdsOf(uses))
 			for _, use := range uses {
 				p.Span = max(p.Span, int32(use.At+use.Cycles))
 			}
@@ -66,9 +66,14 @@ func lowerMachine(m *Machine) *Pipeline {
 		p.Patterns = append(p.Patterns, patterns)
 		p.HasChoices = p.HasChoices || len(patterns) > 1
 	}
+	classes := len(m.Classes)
+	ends, paths := p.bypasses.regroup(classes*classes, len(m.Forwarding))
 	for _, path := range m.Forwarding {
-		pair := [2]int32{int32(path.From), int32(path.To)}
-		p.bypasses[pair] = append(p.bypasses[pair], path)
+		ends.Count(int32(path.From*classes + path.To))
+	}
+	ends.Sum()
+	for _, path := range m.Forwarding {
+		paths[ends.Place(int32(path.From*classes+path.To))] = path
 	}
 	p.mirror = p.reverse()
 	return p
@@ -84,10 +89,11 @@ func holdsOf(uses []Use) []Hold {
 	return holds
 }
 
-// pattern sorts and sums holds, and packs them for a table.
-func (p *Pipeline) pattern(holds []Hold) Pattern {
+func (p *Pattern) clear() { *p = Pattern{p.Holds[:0], p.Buffered[:0], p.steps[:0]} }
+
+// pack sorts and sums holds into an empty pattern, ready for a table.
+func (p *Pipeline) pack(pattern *Pattern, holds []Hold) {
 	slices.SortFunc(holds, func(a, b Hold) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Resource, b.Resource)) })
-	var pattern Pattern
 	for _, hold := range holds {
 		list := &pattern.Holds
 		if p.Resources[hold.Resource].Buffered {
@@ -110,7 +116,6 @@ func (p *Pipeline) pattern(holds []Hold) Pattern {
 		s.probe += (uint64(hold.Units) + headroom) << f.shift
 		s.guard |= 1 << (f.shift + f.bits)
 	}
-	return pattern
 }
 
 // reverse mirrors every pattern within the span, so that time can run backwards.
@@ -118,23 +123,14 @@ func (p *Pipeline) reverse() *Pipeline {
 	mirror := *p
 	mirror.mirror, mirror.Patterns = p, make([][]Pattern, len(p.Patterns))
 	for class, patterns := range p.Patterns {
-		for _, pattern := range patterns {
+		mirror.Patterns[class] = make([]Pattern, len(patterns))
+		for choice, pattern := range patterns {
 			holds := slices.Concat(pattern.Holds, pattern.Buffered)
 			for i := range holds {
 				holds[i].At = p.Span - 1 - holds[i].At
 			}
-			mirror.Patterns[class] = append(mirror.Patterns[class], p.pattern(holds))
+			p.pack(&mirror.Patterns[class][choice], holds)
 		}
 	}
 	return &mirror
-}
-
-// bypass returns the least latency among the forwarding paths to an operand, if there are any.
-func (p *Pipeline) bypass(from, to int32, operand int) (latency int32, ok bool) {
-	for _, path := range p.bypasses[[2]int32{from, to}] {
-		if (path.Operand == AnyOperand || path.Operand == operand) && (!ok || int32(path.Latency) < latency) {
-			latency, ok = int32(path.Latency), true
-		}
-	}
-	return latency, ok
 }

@@ -10,8 +10,9 @@ import "slices"
 func (g *Graph) Reverse() *Graph {
 	last := g.Len() - 1
 	r := &Graph{Pipeline: g.mirror, Name: g.Name, Reversed: !g.Reversed, Nodes: make([]Node, g.Len()), Values: slices.Clone(g.Values)}
-	r.preds = newLists[Edge](len(g.Nodes), g.Edges())
-	r.uses, r.defs = newLists[int32](len(g.Nodes), len(g.uses.items)), newLists[int32](len(g.Nodes), len(g.defs.items))
+	r.preds.reset(len(g.Nodes), g.Edges())
+	r.uses.reset(len(g.Nodes), len(g.uses.items))
+	r.defs.reset(len(g.Nodes), len(g.defs.items))
 	for op := last; op >= 0; op-- {
 		node := g.Nodes[op]
 		r.Nodes[last-op] = Node{Class: node.Class, Latency: node.Release, Expected: node.Release, Release: node.Latency}

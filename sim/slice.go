@@ -5,7 +5,8 @@ package sim
 // that ends it keeps its latencies: the others are as long as the cycle in which their last op issues.
 func (g *Graph) Slice(first, last int32) *Graph {
 	count := int(last - first + 1)
-	part := &Graph{Pipeline: g.Pipeline, Name: g.Name, Reversed: g.Reversed, preds: newLists[Edge](count, 2*count)}
+	part := &Graph{Pipeline: g.Pipeline, Name: g.Name, Reversed: g.Reversed}
+	part.preds.reset(count, 2*count)
 	part.uses = lists[int32]{ends: make([]int32, count+1)}
 	part.defs = part.uses
 	for _, node := range g.Nodes[first : last+1] {

@@ -1,8 +1,6 @@
 package sim
 
-import (
-	"slices"
-)
+import "slices"
 
 // Predictable reports whether every schedule of g runs just as written:
 // no result is expected late, and no resource queues its work.
@@ -28,6 +26,7 @@ func (g *Graph) AsExpected() *Graph {
 	}
 	slow := *g
 	slow.Nodes, slow.preds.items = slices.Clone(g.Nodes), slices.Clone(g.preds.items)
+	slow.Depth, slow.Height, slow.succs, slow.users = nil, nil, lists[Edge]{}, lists[int32]{} // or link would write over g's
 	for op := range slow.Nodes {
 		slow.Nodes[op].Latency = slow.Nodes[op].Expected
 	}

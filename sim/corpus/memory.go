@@ -75,7 +75,7 @@ func order(accesses []*Access, conflict func(a, b *Access) bool) []sim.Dep {
 	}
 	var (
 		deps   []sim.Dep
-		window []entry
+		window = make([]entry, 0, 32)
 		fenced bool // window[0] closed the last window
 	)
 	for op, access := range accesses {

@@ -1,6 +1,11 @@
 package exact
 
-import "slotwise/sim"
+import (
+	"slices"
+
+	"slotwise/sim"
+	"slotwise/sim/bucket"
+)
 
 // LowerBound returns a length that no schedule of g can beat, in near-linear time.
 func LowerBound(g *sim.Graph) int32 {
@@ -20,6 +25,7 @@ type relaxer struct {
 	ops     []window
 	items   []item
 	spare   []item
+	places  bucket.Index
 	next    []int32 // by cycle: itself if it has room, else a later cycle to try
 	room    []int32
 	work    int64
@@ -29,7 +35,9 @@ type window struct{ class, head, tail int32 }
 
 type item struct{ head, tail, units int32 }
 
-func newRelaxer(g *sim.Graph, demands []demand) *relaxer { return &relaxer{g: g, demands: demands} }
+func newRelaxer(g *sim.Graph, demands []demand) *relaxer {
+	return &relaxer{g: g, demands: demands, ops: make([]window, 0, g.Len()), items: make([]item, 0, g.Len())}
+}
 
 func (r *relaxer) add(op, head, tail int32) {
 	r.ops = append(r.ops, window{r.g.Nodes[op].Class, head, tail})
@@ -67,26 +75,23 @@ func (r *relaxer) length() int32 {
 	return length
 }
 
-// sortItems puts the longest tails first, by counting.
+// sortItems puts the longest tails first.
 func (r *relaxer) sortItems() {
 	shortest, longest := r.items[0].tail, r.items[0].tail
 	for _, it := range r.items {
 		shortest, longest = min(shortest, it.tail), max(longest, it.tail)
 	}
-	starts := append(r.next[:0], make([]int32, longest-shortest+2)...)
+	places := r.places.Reset(int(longest - shortest + 1))
 	for _, it := range r.items {
-		starts[longest-it.tail+1]++
+		places.Count(longest - it.tail)
 	}
-	for i := 1; i < len(starts); i++ {
-		starts[i] += starts[i-1]
-	}
-	sorted := append(r.spare[:0], r.items...)
+	places.Sum()
+	sorted := slices.Grow(r.spare[:0], len(r.items))[:len(r.items)]
 	for _, it := range r.items {
-		sorted[starts[longest-it.tail]] = it
-		starts[longest-it.tail]++
+		sorted[places.Place(longest-it.tail)] = it
 	}
-	r.items, r.spare, r.next = sorted, r.items, starts
-	r.work += int64(len(starts))
+	r.items, r.spare, r.places = sorted, r.items, places
+	r.work += int64(longest - shortest + 2)
 }
 
 // serve gives each item in turn the first cycles with room, which is optimal for unit items.

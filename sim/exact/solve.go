@@ -66,7 +66,11 @@ type search struct {
 
 func newSearch(g *sim.Graph, b *budget) *search {
 	start := sched.CriticalPath(g)
-	return &search{Result: Result{start, LowerBound(g)}, g: g, budget: b, length: g.Cycles(start), partSize: 24}
+	s := &search{Result: Result{start, g.CriticalPath()}, g: g, budget: b, length: g.Cycles(start), partSize: 24}
+	if s.LowerBound < s.length {
+		s.LowerBound = LowerBound(g)
+	}
+	return s
 }
 
 func (s *search) open() bool { return s.LowerBound < s.length && s.budget.spend(0) }

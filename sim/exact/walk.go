@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"slotwise/sim"
+	"slotwise/sim/bucket"
 )
 
 // A walk is a local search. Each step disturbs the order of the current schedule's ops and packs
@@ -22,7 +23,8 @@ type walk struct {
 	length    int32
 	trial     sim.Schedule
 
-	keys, order, starts []int32
+	keys, order []int32
+	places      bucket.Index
 }
 
 // grain is how many steps of a sort key make one cycle.
@@ -152,17 +154,15 @@ func (w *walk) sort(g *sim.Graph) {
 		slices.SortStableFunc(w.order, func(a, b int32) int { return cmp.Compare(w.keys[a], w.keys[b]) })
 		return
 	}
-	w.starts = append(w.starts[:0], make([]int32, most-least+2)...)
+	places := w.places.Reset(int(most - least + 1))
 	for _, key := range w.keys {
-		w.starts[key-least+1]++
+		places.Count(key - least)
 	}
-	for i := 1; i < len(w.starts); i++ {
-		w.starts[i] += w.starts[i-1]
-	}
+	places.Sum()
 	for op, key := range w.keys {
-		w.order[w.starts[key-least]] = int32(op)
-		w.starts[key-least]++
+		w.order[places.Place(key-least)] = int32(op)
 	}
+	w.places = places
 }
 
 // lookback is how far behind the latest op so far another may be placed. It keeps a pass linear.

@@ -29,7 +29,9 @@ func (c carry) find(value int32) (result, bool) {
 	return result{}, false
 }
 
-func newCarry(results []result, holds []sim.Hold) carry {
+// newCarry copies lists that have grown in the lowering's memory.
+func (p *Program) newCarry(results []result, holds []sim.Hold) carry {
+	p.lowering.results, p.lowering.holds = results, holds
 	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.value, b.value) })
 	slices.SortFunc(holds, func(a, b sim.Hold) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Resource, b.Resource)) })
 	merged := holds[:0]
@@ -40,15 +42,15 @@ func newCarry(results []result, holds []sim.Hold) carry {
 			merged = append(merged, hold)
 		}
 	}
-	return carry{results, merged}
+	return carry{slices.Clone(results), slices.Clone(merged)}
 }
 
-// cross returns a carry as the block at the end of an edge sees it, through its phis.
+// cross returns a carry as the block at the end of an edge sees it, through its phis. The result lasts until the next call.
 func (p *Program) cross(c carry, e *edge) carry {
 	if len(c.results) == 0 || len(p.blocks[e.to].preds) == 1 && len(p.blocks[e.to].Phis) == 0 {
 		return c
 	}
-	crossed := carry{holds: c.holds}
+	crossed := carry{p.lowering.crossed[:0], c.holds}
 	for _, r := range c.results {
 		if p.values[r.value].phi != e.to {
 			crossed.results = append(crossed.results, r)
@@ -60,6 +62,7 @@ func (p *Program) cross(c carry, e *edge) carry {
 			crossed.results = append(crossed.results, r)
 		}
 	}
+	p.lowering.crossed = crossed.results
 	return crossed
 }
 
@@ -88,15 +91,14 @@ func (p *Program) arrival(r result, n need) int32 {
 	if n.class == sim.None {
 		return r.issue + int32(p.Machine.Classes[r.class].Latency)
 	}
-	return r.issue + p.Machine.Latency(r.class, n.class, n.operand)
+	return r.issue + p.Machine.Latency(r.class, n.class, int(n.operand))
 }
 
 // run returns a block's delay, and what it carries out.
 func (p *Program) run(in carry, t *timing) (delay int32, out carry) {
 	delay = p.delay(in, t)
 	passed := delay + t.length
-	var results []result
-	var holds []sim.Hold
+	results, holds := p.lowering.results[:0], p.lowering.holds[:0]
 	for _, r := range in.results {
 		if r.issue -= passed; r.issue+p.life[r.class] > 0 && !slices.Contains(t.ops, p.values[r.value].op) {
 			results = append(results, r)
@@ -110,7 +112,7 @@ func (p *Program) run(in carry, t *timing) (delay int32, out carry) {
 	if len(results)+len(holds) == 0 {
 		return delay, t.own
 	}
-	return delay, newCarry(append(results, t.own.results...), append(holds, t.own.holds...))
+	return delay, p.newCarry(append(results, t.own.results...), append(holds, t.own.holds...))
 }
 
 // Limits on the chain that expectedDelays follows. Real code stays far inside them.

@@ -2,7 +2,6 @@ package global
 
 import (
 	"slices"
-	"strconv"
 
 	"slotwise/sim"
 )
@@ -36,9 +35,9 @@ func (s *placement) joinTargets(op int32) []int32 {
 // hoistOverJoin replaces an op with a copy on each edge into its block, and a phi for each of its results.
 func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 	node, join := s.Ops[op], s.home[op]
-	edits := edits{join: s.without(join, op)}
+	edits := append(make(edits, 0, 1+maxCopies), edit{join, s.without(join, op)})
 	s.setArgs(op, nil)
-	uses, defs := node.uses, node.defs
+	uses, defs := append(make([]int32, 0, 16), node.uses...), append(make([]int32, 0, 8), node.defs...)
 	for i, e := range s.blocks[join].preds {
 		args := slices.Clone(node.args)
 		for k, v := range args {
@@ -56,8 +55,9 @@ func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 			s.values[def].exits = []exit{{e.from, true}}
 			set(&s.journal.copies, s.copies, e.id, slices.Concat(s.copies[e.id], [][2]int32{{def, node.defs[k]}}))
 		}
-		edits[targets[i]] = slices.Concat(edits.of(s, targets[i]), []int32{copied})
-		uses, defs = slices.Concat(uses, s.Ops[copied].uses), slices.Concat(defs, s.Ops[copied].defs)
+		edit := edits.include(s, targets[i])
+		edit.ops = slices.Concat(edit.ops, []int32{copied})
+		uses, defs = append(uses, s.Ops[copied].uses...), append(defs, s.Ops[copied].defs...)
 	}
 	for _, def := range node.defs {
 		s.editValue(def, func(v *value) { v.op, v.phi = sim.None, join })
@@ -66,7 +66,7 @@ func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 	if err := s.rework(uses, defs, edits, join); err != nil {
 		return err
 	}
-	return s.reschedule(join, edits[join], true, criticalPath)
+	return s.try(join, s.code[join].ops)
 }
 
 // incoming returns what a phi takes from an edge, or None for a constant.
@@ -121,21 +121,21 @@ func (s *placement) branchTargets(op int32) (targets []int32) {
 // sinkPastBranch moves an op to the first of some successors, and copies it to the others for the users there.
 func (s *placement) sinkPastBranch(op int32, targets []int32) error {
 	node, from := s.Ops[op], s.home[op]
-	edits := edits{from: s.without(from, op), targets[0]: slices.Concat([]int32{op}, s.code[targets[0]].ops)}
+	edits := edits{{from, s.without(from, op)}, {targets[0], slices.Concat([]int32{op}, s.code[targets[0]].ops)}}
 	set(&s.journal.home, s.home, op, targets[0])
 	defs := node.defs
 	for _, b := range targets[1:] {
 		copied := s.duplicate(node, node.args, b)
-		edits[b], defs = slices.Concat([]int32{copied}, s.code[b].ops), slices.Concat(defs, s.Ops[copied].defs)
+		edits.include(s, b).ops, defs = slices.Concat([]int32{copied}, s.code[b].ops), slices.Concat(defs, s.Ops[copied].defs)
 		for k, def := range node.defs {
-			s.rename(def, s.Ops[copied].defs[k], b, edits)
+			s.rename(def, s.Ops[copied].defs[k], b, &edits)
 		}
 	}
 	return s.rework(node.uses, defs, edits, sim.None)
 }
 
 // rename makes the ops and phis that a block dominates read a copy of a value.
-func (s *placement) rename(old, copied, top int32, edits edits) {
+func (s *placement) rename(old, copied, top int32, edits *edits) {
 	replace := func(v int32) int32 {
 		if v == old {
 			return copied
@@ -149,7 +149,7 @@ func (s *placement) rename(old, copied, top int32, edits edits) {
 				args[k] = replace(args[k])
 			}
 			s.setArgs(user, args)
-			edits[b] = edits.of(s, b)
+			edits.include(s, b)
 		}
 	}
 	var kept []exit
@@ -158,7 +158,8 @@ func (s *placement) rename(old, copied, top int32, edits edits) {
 			kept = append(kept, use)
 			continue
 		}
-		s.values[copied].exits, edits[use.block] = append(s.values[copied].exits, use), edits.of(s, use.block)
+		s.values[copied].exits = append(s.values[copied].exits, use)
+		edits.include(s, use.block)
 		for _, e := range s.blocks[use.block].succs {
 			pairs := slices.Clone(s.copies[e.id])
 			for k := range pairs {
@@ -172,17 +173,11 @@ func (s *placement) rename(old, copied, top int32, edits edits) {
 
 // duplicate adds a copy of an op, with results of its own. The caller lists it in its block.
 func (s *placement) duplicate(node Node, args []int32, b int32) int32 {
-	copied, op, originals := int32(len(s.Ops)), *node.Op, node.defs
-	op.Def, node.Op, node.defs, node.uses = nil, &op, nil, nil
+	copied, originals := int32(len(s.Ops)), node.defs
+	node.defs, node.uses = nil, nil
 	for _, original := range originals {
-		// A name holds its value's number, so that every placement can share valueOf.
-		id := int32(len(s.values))
-		name := s.values[original].name + "." + strconv.Itoa(int(id))
-		for taken, known := s.valueOf[name]; known && taken != id; taken, known = s.valueOf[name] {
-			name += "'"
-		}
-		s.valueOf[name], op.Def, node.defs = id, append(op.Def, name), append(node.defs, id)
-		s.values, s.liveOut = append(s.values, value{name: name, file: s.values[original].file, op: copied, phi: sim.None}), append(s.liveOut, nil)
+		node.defs = append(node.defs, int32(len(s.values)))
+		s.values, s.liveOut = append(s.values, value{original: original, file: s.values[original].file, op: copied, phi: sim.None}), append(s.liveOut, nil)
 	}
 	s.Ops, s.home = append(s.Ops, node), append(s.home, b)
 	s.setArgs(copied, args)
@@ -191,18 +186,17 @@ func (s *placement) duplicate(node Node, args []int32, b int32) int32 {
 
 // setArgs gives an op other operands.
 func (s *placement) setArgs(op int32, args []int32) {
-	node, text := s.Ops[op], *s.Ops[op].Op
+	node := s.Ops[op]
 	for _, id := range node.uses {
 		s.editValue(id, func(v *value) {
 			v.users = slices.DeleteFunc(slices.Clone(v.users), func(user int32) bool { return user == op })
 		})
 	}
-	node.Op, node.args, node.uses, text.Use = &text, args, nil, nil
-	for _, id := range args {
-		if id != sim.None {
-			node.uses, text.Use = append(node.uses, id), append(text.Use, s.values[id].name)
-			s.editValue(id, func(v *value) { v.users = slices.Concat(v.users, []int32{op}) })
-		}
+	if node.args, node.uses = args, args; slices.Contains(args, sim.None) {
+		node.uses = slices.DeleteFunc(slices.Clone(args), func(id int32) bool { return id == sim.None })
+	}
+	for _, id := range node.uses {
+		s.editValue(id, func(v *value) { v.users = slices.Concat(v.users, []int32{op}) })
 	}
 	set(&s.journal.ops, s.Ops, op, node)
 }

@@ -140,6 +140,9 @@ func (p *Program) findFrequencies() {
 			e.frequency = block.frequency * e.probability
 		}
 	}
+	for b := range p.blocks {
+		p.blocks[b].likeliest = hottest(p.blocks[b].preds)
+	}
 }
 
 // hottest returns the most frequent of some edges, or nil.

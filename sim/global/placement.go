@@ -1,7 +1,7 @@
 package global
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"slotwise/sim"
@@ -102,7 +102,7 @@ func (p *Program) source(scheduler Scheduler) (*placement, error) {
 	}
 	for b := range s.code {
 		var err error
-		if s.code[b].timing, err = s.time(int32(b), p.blocks[b].ops, false, scheduler); err != nil {
+		if s.code[b].timing, err = s.time(int32(b), p.blocks[b].ops, &setting{releases: make([]int32, len(p.blocks[b].ops))}, scheduler); err != nil {
 			return nil, err
 		}
 		s.code[b].registers = s.pressure(int32(b))
@@ -118,7 +118,7 @@ func (p *Program) source(scheduler Scheduler) (*placement, error) {
 func (s *placement) polish(scheduler Scheduler, caps *placement) error {
 	for range 2 {
 		for b := range s.code {
-			if err := s.reschedule(int32(b), s.code[b].ops, true, scheduler); err != nil {
+			if err := s.reschedule(int32(b), s.code[b].ops, scheduler); err != nil {
 				return err
 			}
 			if s.gain() <= 0 || s.headroom(caps) < 0 {
@@ -130,8 +130,8 @@ func (s *placement) polish(scheduler Scheduler, caps *placement) error {
 	return nil
 }
 
-func (s *placement) reschedule(b int32, ops []int32, inContext bool, scheduler Scheduler) error {
-	t, err := s.time(b, ops, inContext, scheduler)
+func (s *placement) reschedule(b int32, ops []int32, scheduler Scheduler) error {
+	t, err := s.time(b, ops, s.settingOf(b, ops), scheduler)
 	if err == nil {
 		s.retime(b, t)
 	}
@@ -150,7 +150,7 @@ func (s *placement) retime(b int32, t *timing) {
 // A loop's header looks only a few blocks back along its back edge, which keeps this from going round.
 func (s *placement) settle(b int32) {
 	block, c := &s.blocks[b], s.code[b]
-	likeliest, before := hottest(block.preds), c.out
+	likeliest, before := block.likeliest, c.out
 	c.cost, c.out = float64(block.frequency*float64(c.length)), c.own
 	set(&s.journal.code, s.code, b, c)
 	if likeliest != nil {
@@ -172,7 +172,7 @@ func (s *placement) settle(b int32) {
 
 // recent returns what a block carries out, counting only so many blocks of its likeliest past.
 func (s *placement) recent(b int32, blocks int) carry {
-	e := hottest(s.blocks[b].preds)
+	e := s.blocks[b].likeliest
 	if e == nil || blocks == 1 {
 		return s.code[b].own
 	}
@@ -211,10 +211,11 @@ func (s *placement) estimate() (cycles float64) {
 // move puts an op at the end of a block that dominates its own, or at the start of one that its own dominates.
 func (s *placement) move(op, to int32) error {
 	from := s.home[op]
-	edits := edits{from: s.without(from, op), to: slices.Concat([]int32{op}, s.code[to].ops)}
+	before, after := []int32{op}, s.code[to].ops
 	if to < from {
-		edits[to] = slices.Concat(s.code[to].ops, []int32{op})
+		before, after = after, before
 	}
+	edits := edits{{from, s.without(from, op)}, {to, slices.Concat(before, after)}}
 	set(&s.journal.home, s.home, op, to)
 	return s.rework(s.Ops[op].uses, s.Ops[op].defs, edits, sim.None)
 }
@@ -224,31 +225,44 @@ func (s *placement) without(b, op int32) []int32 {
 }
 
 // edits holds the new ops of each block that a move changes.
-type edits map[int32][]int32
+type edits []edit
 
-func (e edits) of(s *placement, b int32) []int32 {
-	if ops, edited := e[b]; edited {
-		return ops
+type edit struct {
+	block int32
+	ops   []int32
+}
+
+// include returns a block's edit, which starts with the ops that it has. That lasts until the next call.
+func (e *edits) include(s *placement, b int32) *edit {
+	i := slices.IndexFunc(*e, func(edit edit) bool { return edit.block == b })
+	if i < 0 {
+		i, *e = len(*e), append(*e, edit{b, s.code[b].ops})
 	}
-	return s.code[b].ops
+	return &(*e)[i]
 }
 
 // rework follows up a move. It finds where the values that the moved ops use and define are now live,
 // and schedules the edited blocks from the top, but for one that may go first.
 func (s *placement) rework(uses, defs []int32, edits edits, first int32) error {
-	blocks := slices.Sorted(maps.Keys(edits))
-	for _, v := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(uses, defs)))) {
+	moved := append(append(s.lowering.moved[:0], uses...), defs...)
+	s.lowering.moved = moved
+	slices.Sort(moved)
+	for _, v := range slices.Compact(moved) {
 		if len(s.liveOut[v]) > wideRange && !slices.Contains(defs, v) {
-			s.setLiveOut(v, s.extendLiveOut(v, blocks, edits))
+			s.setLiveOut(v, s.extendLiveOut(v, edits))
 		} else {
 			s.setLiveOut(v, s.findLiveOut(v))
 		}
 	}
-	if i := slices.Index(blocks, first); i > 0 {
-		blocks = slices.Insert(slices.Delete(blocks, i, i+1), 0, first)
+	rank := func(e edit) int32 {
+		if e.block == first {
+			return sim.None
+		}
+		return e.block
 	}
-	for _, b := range blocks {
-		if err := s.reschedule(b, edits[b], true, criticalPath); err != nil {
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(rank(a), rank(b)) })
+	for _, edit := range edits {
+		if err := s.try(edit.block, edit.ops); err != nil {
 			return err
 		}
 	}

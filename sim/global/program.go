@@ -20,15 +20,19 @@ type Program struct {
 	written *sim.Machine
 	blocks  []block
 	values  []value
-	copies  [][][2]int32 // by edge, for its end's phis: from a value, to a value
-	valueOf map[string]int32
-	life    []int32 // by class: the most cycles that its result takes to reach anything
+	copies  [][][2]int32     // by edge, for its end's phis: from a value, to a value
+	valueOf map[string]int32 // for the source's
+	life    []int32          // by class: the most cycles that its result takes to reach anything
 	spans   map[[2]int32]*span
+
+	// A search gives these to its own copy.
+	lowering *lowering
+	tried    *memo
 }
 
 // Node is an op.
 type Node struct {
-	*Op
+	*Op    // as the source has it
 	Class  int32
 	Motion sim.Motion
 	Access *corpus.Access // nil if it touches no memory
@@ -50,6 +54,7 @@ type block struct {
 	ops          []int32
 	uses         []int32 // of its branch
 	preds, succs []*edge
+	likeliest    *edge   // of preds, or nil
 	frequency    float64 // times it runs in a call
 	hasBarrier   bool
 	returns      bool // whether some path from it does
@@ -66,12 +71,13 @@ type edge struct {
 }
 
 type value struct {
-	name  string
-	file  int32
-	op    int32 // its definition, or None
-	phi   int32 // the block whose phi defines it, or None
-	users []int32
-	exits []exit
+	name     string // or for a copy, ""
+	original int32  // of a copy
+	file     int32
+	op       int32 // its definition, or None
+	phi      int32 // the block whose phi defines it, or None
+	users    []int32
+	exits    []exit
 }
 
 // exit is a use at the end of a block: by its branch, or by a successor's phi.
@@ -103,16 +109,9 @@ func Lower(m *sim.Machine, f *Function) (*Program, error) {
 	return p, nil
 }
 
-// LowerAll lowers each of functions, and stops at the first mistake.
+// LowerAll lowers each of functions, or returns the first mistake.
 func LowerAll(m *sim.Machine, functions []*Function) ([]*Program, error) {
-	programs := make([]*Program, len(functions))
-	for i, f := range functions {
-		var err error
-		if programs[i], err = Lower(m, f); err != nil {
-			return nil, err
-		}
-	}
-	return programs, nil
+	return sim.Map(functions, func(f *Function) (*Program, error) { return Lower(m, f) })
 }
 
 // value numbers a value, and takes a new one to be an argument.

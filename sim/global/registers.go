@@ -23,8 +23,7 @@ func (s *placement) isLiveOut(v, b int32) bool {
 // findLiveOut walks up from a value's uses to its definition.
 func (s *placement) findLiveOut(v int32) []int32 {
 	s.mark++
-	var blocks []int32
-	defined := s.definedIn(v)
+	blocks, defined := s.lowering.list[:0], s.definedIn(v)
 	liveOut := func(b int32) {
 		if s.marks[b] != s.mark {
 			s.marks[b], blocks = s.mark, append(blocks, b)
@@ -51,7 +50,10 @@ func (s *placement) findLiveOut(v int32) []int32 {
 		liveWithin(blocks[i])
 	}
 	slices.Sort(blocks)
-	return blocks
+	if s.lowering.list = blocks; slices.Equal(blocks, s.liveOut[v]) {
+		return s.liveOut[v]
+	}
+	return slices.Clone(blocks)
 }
 
 // wideRange is the most blocks over which an operand's live range is found afresh for every move.
@@ -59,11 +61,14 @@ func (s *placement) findLiveOut(v int32) []int32 {
 const wideRange = 256
 
 // extendLiveOut adds to a value's range what its users in some edited blocks need.
-func (s *placement) extendLiveOut(v int32, blocks []int32, edits edits) []int32 {
+func (s *placement) extendLiveOut(v int32, edits edits) []int32 {
 	s.mark++
-	work := slices.DeleteFunc(slices.Clone(blocks), func(b int32) bool {
-		return !slices.ContainsFunc(edits[b], func(op int32) bool { return slices.Contains(s.Ops[op].uses, v) })
-	})
+	var work []int32
+	for _, edit := range edits {
+		if slices.ContainsFunc(edit.ops, func(op int32) bool { return slices.Contains(s.Ops[op].uses, v) }) {
+			work = append(work, edit.block)
+		}
+	}
 	users := len(work)
 	for i := 0; i < len(work); i++ {
 		for _, e := range s.blocks[work[i]].preds {
@@ -109,7 +114,9 @@ func (s *placement) setLiveOut(v int32, now []int32) {
 // those that only pass through it included.
 func (s *placement) pressure(b int32) []int32 {
 	c := &s.code[b]
-	peaks, changes := make([]int32, len(c.liveOut)), make([]int32, c.length+1)
+	l := s.lowering
+	l.peaks, l.changes = append(l.peaks[:0], make([]int32, len(c.liveOut))...), slices.Grow(l.changes[:0], int(c.length+1))
+	peaks, changes := l.peaks, l.changes[:c.length+1]
 	for file, live := range c.liveOut {
 		clear(changes)
 		for _, l := range c.lives {
@@ -127,7 +134,10 @@ func (s *placement) pressure(b int32) []int32 {
 			peaks[file] = max(peaks[file], live)
 		}
 	}
-	return peaks
+	if slices.Equal(peaks, c.registers) {
+		return c.registers
+	}
+	return slices.Clone(peaks)
 }
 
 // spare returns how many more registers a block may use: up to the machine's limit, or

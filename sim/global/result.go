@@ -3,6 +3,7 @@ package global
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"slotwise/sim"
 )
@@ -81,7 +82,7 @@ func (s *Search) Result(scheduler Scheduler, orCriticalPath bool) (*Result, erro
 	}
 	result.LocalCycles, result.LocalRegisters, result.LocalOps = localCycles, localRegisters, s.Function.Size()
 	for b, c := range final.code {
-		if _, err := sim.Check(s.written, final.region(int32(b), c.ops), c.schedule); err != nil {
+		if _, err := sim.Check(s.written, final.region(c.ops), c.schedule); err != nil {
 			return nil, fmt.Errorf("block %q: %w", s.blocks[b].Name, err)
 		}
 	}
@@ -90,12 +91,9 @@ func (s *Search) Result(scheduler Scheduler, orCriticalPath bool) (*Result, erro
 
 // remembering spares a scheduler the graphs that it has seen.
 func remembering(scheduler Scheduler) Scheduler {
-	known := map[string]sim.Schedule{}
+	known, key := map[string]sim.Schedule{}, []byte{}
 	return func(g *sim.Graph) (sim.Schedule, error) {
-		key := fmt.Append(nil, g.Nodes, g.Entry.Holds, g.Values)
-		for op := range g.Len() {
-			key = fmt.Append(key, g.Preds(op), g.Uses(op))
-		}
+		key = g.AppendKey(key[:0])
 		schedule, seen := known[string(key)]
 		if !seen {
 			var err error
@@ -120,9 +118,9 @@ func (s *Search) adopt(local *placement, scheduler Scheduler, onlyBetter bool) (
 	moved.commit()
 	for b := range moved.code {
 		b, ops := int32(b), moved.code[b].ops
-		if slices.Equal(ops, local.code[b].ops) && !slices.ContainsFunc(ops, func(op int32) bool { return moved.Ops[op].Op != local.Ops[op].Op }) {
+		if slices.Equal(ops, local.code[b].ops) && !slices.ContainsFunc(ops, func(op int32) bool { return !slices.Equal(moved.Ops[op].args, local.Ops[op].args) }) {
 			moved.retime(b, local.code[b].timing)
-		} else if err := moved.reschedule(b, ops, true, scheduler); err != nil {
+		} else if err := moved.reschedule(b, ops, scheduler); err != nil {
 			return nil, err
 		}
 		if moved.spare(b, local) < min(s.spare(b, local), 0) || onlyBetter && moved.gain() < 0 && s.spare(b, local) >= 0 {
@@ -162,10 +160,8 @@ func (s *placement) report() *Result {
 		for _, i := range c.schedule.Order() {
 			node := &s.Ops[c.ops[i]]
 			source := &s.blocks[node.Block]
-			op := Issued{Op: firstOp[source.source] + node.Index, Issue: int(c.schedule.Issue[i]), Class: node.Op.Class, Def: node.Def, Alternative: c.schedule.Choice(i)}
-			for _, v := range node.args {
-				op.Use = append(op.Use, s.nameOf(v))
-			}
+			op := Issued{Op: firstOp[source.source] + node.Index, Issue: int(c.schedule.Issue[i]), Class: node.Op.Class, Alternative: c.schedule.Choice(i)}
+			op.Use, op.Def = s.names(node.args), s.names(node.defs)
 			if out.Ops = append(out.Ops, op); source != block || node.Origin != c.ops[i] {
 				r.Moves = append(r.Moves, Move{op.Op, source.Name, block.Name})
 			}
@@ -177,7 +173,7 @@ func (s *placement) report() *Result {
 		if value.phi == sim.None {
 			continue
 		}
-		phi, block := Phi{Def: value.name, From: map[string]string{}}, &s.blocks[value.phi]
+		phi, block := Phi{Def: s.nameOf(int32(v)), From: map[string]string{}}, &s.blocks[value.phi]
 		for _, e := range block.preds {
 			if source := s.incoming(e, int32(v)); source != sim.None {
 				phi.From[s.sourceOf(e).Name] = s.nameOf(source)
@@ -189,9 +185,35 @@ func (s *placement) report() *Result {
 	return r
 }
 
+// nameOf gives a copy its original's name and its own number, and a constant no name.
 func (p *Program) nameOf(v int32) string {
 	if v == sim.None {
 		return ""
 	}
-	return p.values[v].name
+	if name := p.values[v].name; name != "" {
+		return name
+	}
+	name := p.nameOf(p.values[v].original) + "." + strconv.Itoa(int(v))
+	for _, taken := p.valueOf[name]; taken; _, taken = p.valueOf[name] {
+		name += "'"
+	}
+	return name
+}
+
+func (p *Program) names(values []int32) []string {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = p.nameOf(v)
+	}
+	return names
+}
+
+// region returns a block's ops as a region that stands alone, for the checker.
+func (p *Program) region(ops []int32) *sim.Region {
+	r := &sim.Region{Name: p.Function.Name, File: p.Function.File, Line: p.Function.Line, Ops: make([]sim.Op, len(ops)), Deps: p.deps(ops)}
+	for i, op := range ops {
+		node := &p.Ops[op]
+		r.Ops[i] = sim.Op{Class: node.Op.Class, Use: p.names(node.uses), Def: p.names(node.defs)}
+	}
+	return r
 }

@@ -58,13 +58,13 @@ func describe(m *sim.Machine, op *Op) (Node, error) {
 func (n *Node) isBarrier() bool { return n.Access != nil && n.Access.Volatile }
 
 // deps orders a block's memory accesses, and keeps ops that trap or have effects between their barriers.
+// The result lasts until the next call.
 func (p *Program) deps(ops []int32) []sim.Dep {
-	var deps []sim.Dep
-	accesses, barrier := make([]*corpus.Access, len(ops)), sim.None
-	var guarded []int // since the barrier
+	l, barrier := p.lowering, sim.None
+	accesses, deps, guarded := l.accesses[:0], l.deps[:0], l.guarded[:0] // the last, since the barrier
 	for i, op := range ops {
 		node := &p.Ops[op]
-		if accesses[i] = node.Access; node.Motion == sim.Free {
+		if accesses = append(accesses, node.Access); node.Motion == sim.Free {
 			continue
 		}
 		if barrier != sim.None {
@@ -79,7 +79,8 @@ func (p *Program) deps(ops []int32) []sim.Dep {
 		}
 		barrier, guarded = i, guarded[:0]
 	}
-	return append(deps, corpus.Order(accesses)...)
+	l.accesses, l.deps, l.guarded = accesses, append(deps, corpus.Order(accesses)...), guarded
+	return l.deps
 }
 
 // mayMove reports whether an op's motion and memory allow it to go to the end of a block that dominates

@@ -61,7 +61,9 @@ type Option struct {
 
 // NewSearch returns a search at its first decision. It ends early if ctx does.
 func (p *Program) NewSearch(ctx context.Context) (*Search, error) {
-	start, err := p.source(criticalPath)
+	own := *p
+	own.lowering, own.tried = &lowering{}, &memo{timings: map[string]*timing{}}
+	start, err := own.source(criticalPath)
 	if err != nil {
 		return nil, err
 	}

@@ -25,98 +25,20 @@ type timing struct {
 type need struct {
 	value, cycle int32
 	class        int32 // None for the branch
-	operand      int
+	operand      int32
 }
 
 // life is when a value that a block names is live there, unless it is live on exit too.
 type life struct{ value, birth, death int32 }
 
-// region returns some ops as a region that stands alone.
-func (s *placement) region(b int32, ops []int32) *sim.Region {
-	r := &sim.Region{Name: s.Function.Name, File: s.Function.File, Line: s.Function.Line, Ops: make([]sim.Op, len(ops)), Deps: s.deps(ops)}
-	r.LiveOut = slices.Clone(s.blocks[b].Use)
-	for i, op := range ops {
-		node := &s.Ops[op]
-		r.Ops[i] = sim.Op{Class: node.Op.Class, Use: node.Use, Def: node.Def}
-		for _, values := range [][]int32{node.uses, node.defs} {
-			for _, v := range values {
-				if s.isLiveOut(v, b) {
-					r.LiveOut = append(r.LiveOut, s.values[v].name)
-				}
-			}
-		}
-	}
-	return r
-}
-
-// graph lowers a block. In context, it starts with what its likeliest predecessor carries,
-// and lasts only until its results are in time for its successors.
-func (s *placement) graph(b int32, ops []int32, inContext bool) (*sim.Graph, error) {
-	r := s.region(b, ops)
-	if e := hottest(s.blocks[b].preds); inContext && e != nil {
-		in := s.cross(s.code[e.from].out, e)
-		for i, op := range ops {
-			for operand, v := range s.Ops[op].uses {
-				if pending, found := in.find(v); found && (s.definedIn(v) != b || s.values[v].phi == b) {
-					r.Ops[i].Release = max(r.Ops[i].Release, int(s.arrival(pending, need{class: s.Ops[op].Class, operand: operand})))
-				}
-			}
-		}
-		for _, hold := range in.holds {
-			if hold.Resource != sim.IssueSlots {
-				r.Held = append(r.Held, sim.Held{Resource: s.Machine.Resources[hold.Resource].Name, At: int(hold.At), Units: int(hold.Units)})
-			}
-		}
-	}
-	g, err := sim.Lower(s.Machine, r)
-	if err != nil || !inContext || len(s.blocks[b].succs) == 0 {
-		return g, err
-	}
-	tails := slices.Repeat([]int32{1}, len(ops))
-	for i, op := range ops {
-		for _, v := range s.Ops[op].defs {
-			switch latency := g.Nodes[i].Latency; {
-			case slices.Contains(s.blocks[b].uses, v):
-				tails[i] = max(tails[i], latency)
-			case latency > 1 && s.isLiveOut(v, b):
-				tails[i] = max(tails[i], 1+int32(s.urgency(v, b, latency-1, 1)+0.5))
-			}
-		}
-	}
-	return g.WithTails(tails), nil
-}
-
-// urgency estimates the stall that follows a block, if a value is still so many cycles away as it ends.
-func (s *placement) urgency(v, b, late int32, chance float64) (stall float64) {
-	const negligible, maxLookahead = 0.05, 16
-	for _, e := range s.blocks[b].succs {
-		chance, next, wait := chance*e.probability, s.code[e.to], int32(0)
-		if chance < negligible || next.timing == nil {
-			continue
-		}
-		for _, n := range next.needs {
-			if n.value == v || s.values[n.value].phi == e.to && slices.Contains(s.copies[e.id], [2]int32{v, n.value}) {
-				wait = max(wait, late-n.cycle)
-			}
-		}
-		// A block that has only just got a user of it has no schedule to say when.
-		if wait == 0 && slices.ContainsFunc(s.values[v].users, func(user int32) bool { return s.home[user] == e.to && !slices.Contains(next.ops, user) }) {
-			wait = late
-		}
-		if stall += float64(chance * float64(wait)); wait == 0 && late > next.length && e.to > b {
-			stall += s.urgency(v, e.to, min(late-next.length, maxLookahead), chance)
-		}
-	}
-	return stall
-}
-
 // time schedules a block's ops.
-func (s *placement) time(b int32, ops []int32, inContext bool, scheduler Scheduler) (*timing, error) {
-	g, err := s.graph(b, ops, inContext)
+func (s *placement) time(b int32, ops []int32, around *setting, scheduler Scheduler) (*timing, error) {
+	g, err := s.graph(b, ops, around)
 	if err != nil {
 		return nil, err
 	}
-	t := &timing{ops: ops, slack: make([]int32, len(ops))}
+	counts := make([]int32, len(ops)+int(g.Span)*len(g.Resources))
+	t := &timing{ops: ops, slack: counts[:len(ops)], early: counts[len(ops):]}
 	if len(ops) > 0 {
 		if t.schedule, err = scheduler(g); err != nil {
 			return nil, err
@@ -151,9 +73,9 @@ func (p *Program) measureLength(t *timing, b *block) {
 
 func (p *Program) measureValues(t *timing, g *sim.Graph, b *block) {
 	t.lives = make([]life, len(g.Values))
-	longest := slices.Max(p.life)
+	longest, needs := slices.Max(p.life), p.lowering.needs[:0]
 	for local, v := range g.Values {
-		l := life{value: p.valueOf[v.Name]}
+		l := life{value: p.lowering.values[local]}
 		if v.Def != sim.None {
 			l.birth = t.schedule.Issue[v.Def]
 			l.death = l.birth + 1
@@ -163,23 +85,22 @@ func (p *Program) measureValues(t *timing, g *sim.Graph, b *block) {
 			l.death = max(l.death, cycle)
 			for operand, used := range node.uses {
 				if used == l.value && v.Def == sim.None && cycle < longest {
-					t.needs = append(t.needs, need{l.value, cycle, node.Class, operand})
+					needs = append(needs, need{l.value, cycle, node.Class, int32(operand)})
 				}
 			}
 		}
 		if slices.Contains(b.uses, l.value) {
 			if l.death = t.length; v.Def == sim.None {
-				t.needs = append(t.needs, need{value: l.value, cycle: t.length, class: sim.None})
+				needs = append(needs, need{value: l.value, cycle: t.length, class: sim.None})
 			}
 		}
 		t.lives[local] = l
 	}
+	t.needs, p.lowering.needs = slices.Clone(needs), needs
 }
 
 func (p *Program) measureOverlap(t *timing, g *sim.Graph) {
-	var results []result
-	var holds []sim.Hold
-	t.early = make([]int32, int(g.Span)*len(g.Resources))
+	results, holds := p.lowering.results[:0], p.lowering.holds[:0]
 	for i, op := range t.ops {
 		node, issue := &p.Ops[op], t.schedule.Issue[i]
 		for _, v := range node.defs {
@@ -196,5 +117,5 @@ func (p *Program) measureOverlap(t *timing, g *sim.Graph) {
 			}
 		}
 	}
-	t.own = newCarry(results, holds)
+	t.own = p.newCarry(results, holds)
 }

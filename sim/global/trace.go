@@ -25,14 +25,14 @@ func (p *Program) pickTraces() error {
 	}
 	slices.SortStableFunc(seeds, func(a, b int32) int { return cmp.Compare(p.blocks[b].frequency, p.blocks[a].frequency) })
 	joins := func(e *edge) bool {
-		return e != nil && e.from < e.to && hottest(p.blocks[e.from].succs) == e && hottest(p.blocks[e.to].preds) == e
+		return e != nil && e.from < e.to && hottest(p.blocks[e.from].succs) == e && p.blocks[e.to].likeliest == e
 	}
 	for _, seed := range seeds {
 		if p.blocks[seed].trace != sim.None {
 			continue
 		}
 		first := seed
-		for e := hottest(p.blocks[first].preds); joins(e); e = hottest(p.blocks[first].preds) {
+		for e := p.blocks[first].likeliest; joins(e); e = p.blocks[first].likeliest {
 			first = e.from
 		}
 		run := []int32{first}
@@ -64,7 +64,7 @@ func (p *Program) addTrace(run []int32, frequency float64) error {
 			trace.Blocks = append(trace.Blocks, block.Name)
 		}
 		if i > 0 {
-			for _, pair := range p.copies[hottest(block.preds).id] {
+			for _, pair := range p.copies[block.likeliest.id] {
 				same[pair[1]] = resolve(pair[0])
 			}
 		}

@@ -1,6 +1,10 @@
 package sched
 
-import "slotwise/sim"
+import (
+	"sync"
+
+	"slotwise/sim"
+)
 
 func init() {
 	Register("critical-path", func(*sim.Graph) Strategy { return &criticalPath{} })
@@ -14,8 +18,15 @@ func CriticalPath(g *sim.Graph) sim.Schedule { return ByPriority(g, g.Height) }
 
 // ByPriority is CriticalPath with any priorities: greater ones go first.
 func ByPriority(g *sim.Graph, priority []int32) sim.Schedule {
-	return Run(g, &criticalPath{priority: priority})
+	c := prioritisers.Get().(*criticalPath)
+	c.priority = priority
+	s := Run(g, c)
+	prioritisers.Put(c)
+	return s
 }
+
+// prioritisers keeps their heaps, which a top-down run leaves empty.
+var prioritisers = sync.Pool{New: func() any { return new(criticalPath) }}
 
 type criticalPath struct {
 	plan     Plan
@@ -26,9 +37,10 @@ type criticalPath struct {
 }
 
 func (c *criticalPath) Start(g *sim.Graph) Plan {
-	classes := len(g.Patterns)
-	heaps := make([]sim.Heap, 2*classes)
-	c.top, c.bottom = heaps[:classes], heaps[classes:]
+	if classes := len(g.Patterns); len(c.top) != classes {
+		heaps := make([]sim.Heap, 2*classes)
+		c.top, c.bottom = heaps[:classes], heaps[classes:]
+	}
 	return c.plan
 }
 

@@ -11,6 +11,7 @@ package sched
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"slotwise/sim"
 )
@@ -71,18 +72,30 @@ type Driver struct {
 	plan      Plan
 	taken     []bool
 	decisions []Decision // nil unless explaining
+	zones     [2]Zone    // what Top and Bottom point to
 }
+
+// drivers keeps their memory between runs, since searches schedule thousands of small graphs.
+var drivers = sync.Pool{New: func() any { return new(Driver) }}
 
 // Run schedules g. It panics if the strategy picks what is not to be had.
 func Run(g *sim.Graph, strategy Strategy) sim.Schedule {
-	return (&Driver{strategy: strategy}).run(g)
+	return drive(g, strategy, nil)
 }
 
 // Explain is Run, and also returns the picks in the order they were made.
 func Explain(g *sim.Graph, strategy Strategy) (sim.Schedule, []Decision) {
-	d := &Driver{strategy: strategy, decisions: make([]Decision, 0, g.Len())}
+	decisions := make([]Decision, g.Len())
+	return drive(g, strategy, decisions[:0]), decisions
+}
+
+// drive appends one decision for each op, unless decisions is nil.
+func drive(g *sim.Graph, strategy Strategy, decisions []Decision) sim.Schedule {
+	d := drivers.Get().(*Driver)
+	d.strategy, d.decisions, d.Top, d.Bottom = strategy, decisions, nil, nil
 	s := d.run(g)
-	return s, d.decisions
+	drivers.Put(d)
+	return s
 }
 
 // Explaining reports whether anyone will read the picks' reasons, so that a strategy can skip costly ones.
@@ -96,12 +109,12 @@ func (d *Driver) run(g *sim.Graph) sim.Schedule {
 	if plan.Expected {
 		g = g.AsExpected()
 	}
-	d.Graph, d.plan, d.taken = g, plan, make([]bool, g.Len())
+	d.Graph, d.plan, d.taken = g, plan, append(d.taken[:0], make([]bool, g.Len())...)
 	if plan.Direction != BottomUp {
-		d.Top = d.open(false)
+		d.Top = d.open(&d.zones[0], false)
 	}
 	if plan.Direction != TopDown {
-		d.Bottom = d.open(true)
+		d.Bottom = d.open(&d.zones[1], true)
 	}
 	for range g.Len() {
 		pick := d.strategy.Pick(d)
@@ -119,8 +132,8 @@ func (d *Driver) run(g *sim.Graph) sim.Schedule {
 	return d.join()
 }
 
-func (d *Driver) open(atBottom bool) *Zone {
-	z := newZone(d.Graph, atBottom)
+func (d *Driver) open(z *Zone, atBottom bool) *Zone {
+	z.reset(d.Graph, atBottom)
 	if d.plan.Pressure {
 		z.pressure = NewPressure(d.Graph, atBottom)
 	}

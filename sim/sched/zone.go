@@ -13,13 +13,11 @@ type Zone struct {
 	pressure *Pressure
 }
 
-func newZone(g *sim.Graph, atBottom bool) *Zone {
-	z := &Zone{last: sim.None}
-	if atBottom {
+func (z *Zone) reset(g *sim.Graph, atBottom bool) {
+	if z.last, z.pressure = sim.None, nil; atBottom {
 		g, z.last = g.Reverse(), g.Len()-1
 	}
 	z.env.Reset(g, sim.ThisCycle)
-	return z
 }
 
 // flip turns an op's number into the environment's, and back.

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 
 	"slotwise/models"
 	"slotwise/models/learn"
@@ -26,8 +27,11 @@ func Describe(c *models.Config) {
 	c.StageFeatures, c.EdgeTypes = stageFeatures, edgeTypes
 }
 
-// Policy moves ops by a trained model.
-type Policy struct{ model *models.Model }
+// Policy moves ops by a trained model. Goroutines may share it.
+type Policy struct {
+	model   *models.Model
+	players sync.Pool
+}
 
 // LoadPolicy reads a model file or a checkpoint. For nil it returns the shipped model.
 func LoadPolicy(file []byte) (*Policy, error) {
@@ -47,12 +51,13 @@ func LoadPolicy(file []byte) (*Policy, error) {
 	if fmt.Sprint(has) != fmt.Sprint(wants) {
 		return nil, fmt.Errorf("the model's features (version %d) are not this build's (version %d)", has.FeatureVersion, featureVersion)
 	}
-	return &Policy{state.Model}, nil
+	return &Policy{state.Model, sync.Pool{New: func() any { return learn.NewPlayer(state.Model) }}}, nil
 }
 
 // Play makes all of a search's decisions greedily. Given samples, it returns the best of that many searches.
 func (p *Policy) Play(ctx context.Context, search *global.Search, samples int) (*global.Search, error) {
-	e, player := NewEpisode(search, p.model.Config.ResourceEmbedding), learn.NewPlayer(p.model)
+	e, player := NewEpisode(search, p.model.Config.ResourceEmbedding), p.players.Get().(*learn.Player)
+	defer p.players.Put(player)
 	if err := player.Greedy(ctx, e); err != nil {
 		return nil, err
 	}

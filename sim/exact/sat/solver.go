@@ -3,6 +3,8 @@
 // It is deterministic, and can be stopped after any amount of work and resumed.
 package sat
 
+import "slotwise/sim/bucket"
+
 // Lit is a variable or its negation.
 type Lit int32
 
@@ -235,7 +237,7 @@ func (s *Solver) backtrack(depth int32) {
 // index gathers items by literal, and then holds them end to end.
 type index[T any] struct {
 	added []keyed[T]
-	ends  []int32
+	ends  bucket.Index
 	items []T
 }
 
@@ -247,16 +249,13 @@ type keyed[T any] struct {
 func (x *index[T]) add(key Lit, item T) { x.added = append(x.added, keyed[T]{key, item}) }
 
 func (x *index[T]) build(keys int) {
-	x.ends, x.items = make([]int32, keys+2), make([]T, len(x.added))
+	x.ends, x.items = x.ends.Reset(keys), make([]T, len(x.added))
 	for _, each := range x.added {
-		x.ends[each.key+2]++
+		x.ends.Count(int32(each.key))
 	}
-	for i := 2; i < len(x.ends); i++ {
-		x.ends[i] += x.ends[i-1]
-	}
+	x.ends.Sum()
 	for _, each := range x.added {
-		x.items[x.ends[each.key+1]] = each.item
-		x.ends[each.key+1]++
+		x.items[x.ends.Place(int32(each.key))] = each.item
 	}
 	x.added = nil
 }
