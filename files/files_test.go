@@ -32,6 +32,20 @@ func TestYAMLRefusesAliasExplosionsAndSecondDocuments(t *testing.T) {
 	}
 }
 
+func TestYAMLSyntaxErrorsNameTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: 1: 2\nb: 1\n":                     "f:1: ",
+		"a: [1,\n 2]\nb: {c: 1\nd: {e: 1}\n":  "f:3: ",
+		"a: 1\nb:\n  c:\n    d: 1\n   e: 2\n": "f:5: ",
+		"a: 1\nb: *c\nd: 1":                   "f:2: ",
+		"a: 1\n# caf\xe9\nd: 1":               "f:2: ",
+	} {
+		if _, err := files.ParseYAML("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want+"not valid YAML") {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestWriteKeepsLinksAndReadKeepsItsLimit(t *testing.T) {
 	dir := t.TempDir()
 	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")

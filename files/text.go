@@ -31,6 +31,11 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
 }
 
+// TooLarge is the error for a file of more than limit bytes.
+func TooLarge(file string, limit int64) error {
+	return Errorf(file, 0, "the file is larger than the limit of %d MB", limit>>20)
+}
+
 // ReadText returns a file as UTF-8 with no byte-order mark. It refuses one of more than limit bytes.
 func ReadText(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
@@ -38,11 +43,10 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	tooLarge := Errorf(path, 0, "the file is larger than the limit of %d MB", limit>>20)
 	var text bytes.Buffer
 	if info, err := file.Stat(); err == nil {
 		if info.Size() > limit {
-			return nil, tooLarge
+			return nil, TooLarge(path, limit)
 		}
 		text.Grow(int(info.Size()) + bytes.MinRead)
 	}
@@ -51,7 +55,7 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(text.Len()) > limit {
-		return nil, tooLarge
+		return nil, TooLarge(path, limit)
 	}
 	return text.Bytes(), nil
 }

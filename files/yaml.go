@@ -6,6 +6,8 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -38,25 +40,16 @@ type Entry struct {
 	Value YAML
 }
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var syntaxError = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
 
 // ParseYAML returns the root of the only document in text.
 func ParseYAML(file string, text []byte) (YAML, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	docs, err := decode(text)
+	if err != nil {
+		return YAML{}, Errorf(file, errorLine(text, err), "not valid YAML: %s", syntaxError.ReplaceAllString(err.Error(), ""))
+	}
 	var root *yaml.Node
-	for {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			line := 0
-			if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-				line, _ = strconv.Atoi(match[1])
-			}
-			return YAML{}, Errorf(file, line, "not valid YAML: %s", syntaxError.ReplaceAllString(err.Error(), ""))
-		}
+	for _, doc := range docs {
 		if doc.Content[0].Tag == "!!null" {
 			continue
 		}
@@ -72,6 +65,33 @@ func ParseYAML(file string, text []byte) (YAML, error) {
 		return YAML{}, Errorf(file, 0, "the file passes the limit of %d levels or %d values, aliases included", maxYAMLDepth, maxYAMLValues)
 	}
 	return YAML{doc: &document{file: file}}.child(root, "the file"), nil
+}
+
+func decode(text []byte) (docs []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		doc := new(yaml.Node)
+		if err := decoder.Decode(doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		docs = append(docs, doc)
+	}
+}
+
+// errorLine returns the fewest lines of text that give an error. The library's own line
+// is missing from some errors, one short in others, and often that of the enclosing mapping.
+func errorLine(text []byte, whole error) int {
+	var ends []int
+	for end, c := range text {
+		if c == '\n' {
+			ends = append(ends, end+1)
+		}
+	}
+	return 1 + sort.Search(len(ends), func(i int) bool {
+		_, err := decode(slices.Concat(text[:ends[i]], []byte("   "))) // so that a bad character is not cut short
+		return err != nil && err.Error() == whole.Error()
+	})
 }
 
 func withinLimits(node *yaml.Node, depth int, budget *int) bool {

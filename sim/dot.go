@@ -2,15 +2,13 @@ package sim
 
 import (
 	"cmp"
-	"maps"
+	"html"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/graph/formats/dot"
-	"gonum.org/v1/gonum/graph/formats/dot/ast"
+	"unicode/utf8"
 
 	"slotwise/files"
 )
@@ -22,234 +20,238 @@ const (
 	maxDOTNesting = 100
 )
 
-var (
-	dotStart = regexp.MustCompile(`^(?:\s|//.*|#.*|(?s:/\*.*?\*/))*(?i:strict|digraph|graph)\b`)
-	dotPlace = regexp.MustCompile(`line=(\d+), column=(\d+)\)[,:]? ?(.*)`)
-)
+var dotStart = regexp.MustCompile(`^(?:\s|//.*|#.*|(?s:/\*.*?\*/))*(?i:strict|digraph|graph)\b`)
 
-// isDOT goes by the name and, since a pipe has none, by the first word.
-func isDOT(file string, text []byte) bool {
+func hasDOTName(file string) bool {
 	extension := strings.ToLower(filepath.Ext(file))
-	return extension == ".dot" || extension == ".gv" || dotStart.Match(text)
+	return extension == ".dot" || extension == ".gv"
 }
 
 // parseDOT reads each digraph as a region: a node is an op, and an edge carries its result.
-func parseDOT(file string, text []byte) ([]*Region, error) {
+// The parser is our own because gonum's refuses `a, b -> c` and `"a" + "b"`, and keeps no lines.
+func parseDOT(file string, text []byte) (regions []*Region, err error) {
 	if len(text) > maxDOTBytes {
-		return nil, files.Errorf(file, 0, "the file is larger than the limit of %d MB for DOT", maxDOTBytes>>20)
+		return nil, files.TooLarge(file, maxDOTBytes)
 	}
-	if line := tooDeep(text); line > 0 {
-		return nil, files.Errorf(file, line, "subgraphs nest deeper than the limit of %d", maxDOTNesting)
+	var graphs []*dotGraph
+	lexer := newDOTLexer(file, text)
+	for lexer.kind != dotEnd {
+		p := dotParser{dotLexer: lexer, dotGraph: &dotGraph{index: map[string]int32{}}, subgraphs: map[string]dotSubgraph{}}
+		p.graph()
+		graphs = append(graphs, p.dotGraph)
 	}
-	parsed, err := dot.ParseString(string(text) + "\n") // a comment on the last line needs its end
-	if err != nil {
-		// The parser keeps its error's type to itself.
-		if place := dotPlace.FindStringSubmatch(err.Error()); place != nil {
-			line, _ := strconv.Atoi(place[1])
-			return nil, files.Errorf(file, line, "not valid DOT at column %s: %s", place[2], strings.Replace(strings.TrimSpace(place[3]), "graphx", "graph", 1)) // its name for the keyword
-		}
-		return nil, files.Errorf(file, 0, "not valid DOT: %v", err)
+	if lexer.err != nil {
+		return nil, lexer.err
 	}
-	regions := make([]*Region, len(parsed.Graphs))
-	for i, graph := range parsed.Graphs {
+	for i, graph := range graphs {
 		// Tools give every graph the same name, or none, so the file's is the one that users know.
-		r := &Region{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), File: file, Ops: []Op{}, source: &dotSource{text, i}}
-		if len(parsed.Graphs) > 1 {
-			r.Name += "." + cmp.Or(unquoteDOT(graph.ID), strconv.Itoa(i))
+		r := &Region{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), File: file, Line: graph.start}
+		if len(graphs) > 1 {
+			r.Name += "." + cmp.Or(graph.name, strconv.Itoa(i))
 		}
-		if !graph.Directed {
-			return nil, r.Errorf(`the graph has no direction; write "digraph" and "->"`)
-		}
-		d := dotGraph{region: r, index: map[string]int32{}}
-		if _, err := d.read(graph.Stmts, dotScope{}); err != nil {
+		if err := graph.emit(r); err != nil {
 			return nil, err
 		}
-		if err := d.emit(); err != nil {
-			return nil, err
-		}
-		regions[i] = r
+		regions = append(regions, r)
 	}
 	return regions, nil
 }
 
-type dotGraph struct {
-	region *Region
-	index  map[string]int32
-	nodes  []dotNode
-	edges  int
+// A dotParser reads one graph.
+type dotParser struct {
+	*dotLexer
+	*dotGraph
+	mentioned []int32 // the nodes in the open subgraphs and statements
+	subgraphs map[string]dotSubgraph
 }
-
-type dotNode struct {
-	id      string
-	attrs   dotAttrs
-	in      []dotEdge
-	out     []int32
-	hasUser bool
-}
-
-// A dotEdge with a latency only orders its ends. One with None carries a value.
-type dotEdge struct{ from, latency int32 }
-
-// dotAttrs holds the attributes that mean something here. The others are for drawing.
-type dotAttrs struct{ op, label, latency string }
 
 // A dotScope holds the defaults that `node [...]` and `edge [...]` have set.
 type dotScope struct {
 	node, edge dotAttrs
+	path       string // the names of the subgraphs around
 	depth      int
 }
 
-func (a dotAttrs) with(attrs []*ast.Attr) dotAttrs {
-	for _, attr := range attrs {
-		switch value := strings.TrimSpace(unquoteDOT(attr.Val)); strings.ToLower(unquoteDOT(attr.Key)) {
-		case "op", "opcode":
-			a.op = value
-		case "label":
-			a.label = strings.TrimPrefix(value, `\N`) // Graphviz writes this for "the node's name"
-		case "latency":
-			a.latency = value
+// A dotSubgraph is what a named one starts with if it is opened again.
+type dotSubgraph struct {
+	dotScope
+	nodes []int32
+}
+
+// dotAttrs holds the attributes that mean something here. The others are for drawing.
+type dotAttrs struct{ op, label, latency dotValue }
+
+// A dotValue that was not given has no line.
+type dotValue struct {
+	text string
+	line int
+}
+
+func (a dotAttrs) with(b dotAttrs) dotAttrs {
+	return dotAttrs{cmp.Or(b.op, a.op), cmp.Or(b.label, a.label), cmp.Or(b.latency, a.latency)}
+}
+
+func (p *dotParser) graph() {
+	if p.start = p.line; p.accept("strict") {
+		p.merged = map[[2]int32]int{}
+	}
+	if p.kind == "graph" {
+		p.fail(files.Errorf(p.file, p.line, `the graph has no direction; write "digraph" and "->"`))
+	}
+	if p.expect("digraph"); p.kind == dotName {
+		p.name = p.expect(dotName)
+	}
+	p.statements(&dotScope{})
+	p.accept(";")
+}
+
+func (p *dotParser) statements(scope *dotScope) {
+	if scope.depth++; scope.depth > maxDOTNesting {
+		p.fail(files.Errorf(p.file, p.line, "subgraphs nest deeper than the limit of %d", maxDOTNesting))
+	}
+	for p.expect("{"); p.kind != "}" && p.kind != dotEnd; {
+		switch {
+		case p.accept(";"):
+		case p.accept("graph"):
+			p.attributes()
+		case p.accept("node"):
+			scope.node = scope.node.with(p.attributes())
+		case p.accept("edge"):
+			scope.edge = scope.edge.with(p.attributes())
+		default:
+			p.chain(scope)
 		}
+		if scope.depth == 1 {
+			p.mentioned = p.mentioned[:0]
+		}
+	}
+	p.expect("}")
+	scope.depth--
+}
+
+func (p *dotParser) attributes() (a dotAttrs) {
+	for p.accept("[") {
+		for p.kind == dotName {
+			key := p.expect(dotName)
+			p.expect("=")
+			isHTML, value := p.html, dotValue{line: p.line}
+			switch value.text = strings.TrimSpace(p.expect(dotName)); strings.ToLower(key) {
+			case "op", "opcode":
+				a.op = value
+			case "label":
+				a.label = dotValue{firstLine(value.text, isHTML), value.line}
+			case "latency":
+				a.latency = value
+			}
+			_ = p.accept(",") || p.accept(";")
+		}
+		p.expect("]")
 	}
 	return a
 }
 
-func unquoteDOT(id string) string {
-	if len(id) >= 2 && id[0] == '"' {
-		return strings.ReplaceAll(id[1:len(id)-1], `\"`, `"`)
+var (
+	htmlBreak  = regexp.MustCompile(`(?i)<br[^>]*>|</td>`)
+	htmlTag    = regexp.MustCompile(`<[^>]*>`)
+	labelBreak = regexp.MustCompile(`\\[nlr]|[\r\n]|^\{+|\}+$|\}*\|\{*|<\w+>`) // the last four are a record's fields and ports
+)
+
+// firstLine returns the first text that a label shows. `\N`, which stands for the node's name, gives none.
+func firstLine(label string, isHTML bool) string {
+	if isHTML {
+		label = html.UnescapeString(htmlTag.ReplaceAllString(htmlBreak.ReplaceAllString(label, "\n"), ""))
 	}
-	if len(id) >= 2 && id[0] == '<' {
-		return id[1 : len(id)-1]
+	if !strings.ContainsAny(label, "\\\r\n{|<") {
+		return strings.TrimSpace(label)
 	}
-	return id
+	for _, line := range labelBreak.Split(label, -1) {
+		if line = strings.TrimSpace(line); line != "" {
+			return strings.TrimPrefix(line, `\N`)
+		}
+	}
+	return label // an operator, such as |
 }
 
-// read takes in statements, and returns the nodes that they mention.
-func (d *dotGraph) read(statements []ast.Stmt, scope dotScope) ([]int32, error) {
-	scope.depth++
-	mentioned := map[int32]bool{}
-	for _, statement := range statements {
-		var nodes []int32
-		var err error
-		switch s := statement.(type) {
-		case *ast.AttrStmt:
-			switch s.Kind {
-			case ast.NodeKind:
-				scope.node = scope.node.with(s.Attrs)
-			case ast.EdgeKind:
-				scope.edge = scope.edge.with(s.Attrs)
-			}
-		case *ast.NodeStmt:
-			nodes = []int32{d.node(s.Node, scope)}
-			d.nodes[nodes[0]].attrs = d.nodes[nodes[0]].attrs.with(s.Attrs)
-		case *ast.Subgraph:
-			nodes, err = d.read(s.Stmts, scope)
-		case *ast.EdgeStmt:
-			nodes, err = d.readEdges(s, scope)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if scope.depth > 1 {
-			for _, node := range nodes {
-				mentioned[node] = true
-			}
+// chain reads a statement such as a, b [op=load] or a -> {b c} -> d.
+func (p *dotParser) chain(scope *dotScope) {
+	isSubgraph, line := p.kind == "subgraph" || p.kind == "{", p.line
+	ends := append(make([][]int32, 0, 2), p.end(scope))
+	for p.accept("->") {
+		ends = append(ends, p.end(scope))
+	}
+	if p.kind == "--" {
+		p.failf(`a digraph's edges are written "->"`)
+	}
+	attrs := p.attributes()
+	if len(ends) == 1 && !isSubgraph {
+		for _, node := range ends[0] {
+			p.nodes[node].attrs = p.nodes[node].attrs.with(attrs)
 		}
 	}
-	return slices.Sorted(maps.Keys(mentioned)), nil
-}
-
-func (d *dotGraph) node(node *ast.Node, scope dotScope) int32 {
-	id := unquoteDOT(node.ID)
-	index, known := d.index[id]
-	if !known {
-		index = int32(len(d.nodes))
-		d.index[id], d.nodes = index, append(d.nodes, dotNode{id: id, attrs: scope.node})
-	}
-	return index
-}
-
-func (d *dotGraph) readVertex(vertex ast.Vertex, scope dotScope) ([]int32, error) {
-	if subgraph, ok := vertex.(*ast.Subgraph); ok {
-		return d.read(subgraph.Stmts, scope)
-	}
-	return []int32{d.node(vertex.(*ast.Node), scope)}, nil
-}
-
-// readEdges takes in a chain such as a -> {b c} -> d.
-func (d *dotGraph) readEdges(chain *ast.EdgeStmt, scope dotScope) (mentioned []int32, err error) {
-	latency := float64(None)
-	if text := scope.edge.with(chain.Attrs).latency; text != "" {
-		if latency, err = strconv.ParseFloat(text, 64); err != nil || latency < 0 || latency > MaxLatency || latency != float64(int(latency)) {
-			return nil, d.region.errorAt([]string{"latency", text}, "the edge from %.40s: latency must be a whole number from 0 to %d, not %q", chain.From, MaxLatency, text)
+	for i := 1; i < len(ends) && p.err == nil; i++ {
+		if p.edges += len(ends[i-1]) * len(ends[i]); p.edges > maxDOTEdges {
+			p.fail(files.Errorf(p.file, line, "the graph has more than the limit of %d edges", maxDOTEdges))
+			return
 		}
-	}
-	sources, err := d.readVertex(chain.From, scope)
-	mentioned = slices.Clone(sources)
-	for link := chain.To; link != nil && err == nil; link = link.To {
-		var targets []int32
-		targets, err = d.readVertex(link.Vertex, scope)
-		if d.edges += len(sources) * len(targets); d.edges > maxDOTEdges {
-			return nil, d.region.Errorf("the graph has more than the limit of %d edges", maxDOTEdges)
-		}
-		for _, from := range sources {
-			source := &d.nodes[from]
-			source.out, source.hasUser = append(source.out, targets...), source.hasUser || latency == None && len(targets) > 0
-			for _, to := range targets {
-				d.nodes[to].in = append(d.nodes[to].in, dotEdge{from, int32(latency)})
-			}
-		}
-		sources, mentioned = targets, append(mentioned, targets...)
-	}
-	return mentioned, err
-}
-
-// emit writes the ops in the file's order, but for holding each back until its predecessors are written.
-func (d *dotGraph) emit() error {
-	r := d.region
-	var ready Heap
-	blockers, position := make([]int, len(d.nodes)), make([]int, len(d.nodes))
-	for i, node := range d.nodes {
-		if blockers[i] = len(node.in); blockers[i] == 0 {
-			ready.Push(0, int32(i))
-		}
-	}
-	for len(ready) > 0 {
-		i := ready.Pop()
-		node := &d.nodes[i]
-		op := Op{Class: cmp.Or(node.attrs.op, node.attrs.label, node.id), Text: node.id}
-		if node.hasUser {
-			op.Def = []string{node.id}
-		}
-		for _, edge := range node.in {
-			if edge.latency == None {
-				op.Use = append(op.Use, d.nodes[edge.from].id)
-			} else {
-				r.Deps = append(r.Deps, Dep{From: position[edge.from], To: len(r.Ops), Latency: int(edge.latency)})
-			}
-		}
-		position[i], r.Ops = len(r.Ops), append(r.Ops, op)
-		for _, next := range node.out {
-			if blockers[next]--; blockers[next] == 0 {
-				ready.Push(0, next)
+		edge := dotEdge{latency: p.latency(scope.edge.with(attrs).latency), line: int32(line)}
+		for _, edge.from = range ends[i-1] {
+			for _, to := range ends[i] {
+				p.join(edge, to, attrs.latency.line > 0)
 			}
 		}
 	}
-	if len(r.Ops) < len(d.nodes) {
-		from, to := d.cycle(blockers)
-		return r.errorAt([]string{from, "->", to}, "a dependence cycle runs through %q -> %q", from, to)
-	}
-	return nil
 }
 
-// cycle returns the ends of an edge on a cycle. Each node still blocked has a predecessor that is, so a walk back must meet itself.
-func (d *dotGraph) cycle(blockers []int) (string, string) {
-	seen := make([]bool, len(d.nodes))
-	for to := int32(slices.IndexFunc(blockers, func(count int) bool { return count > 0 })); ; {
-		in := d.nodes[to].in
-		from := in[slices.IndexFunc(in, func(e dotEdge) bool { return blockers[e.from] > 0 })].from
-		if seen[to] = true; seen[from] {
-			return d.nodes[from].id, d.nodes[to].id
-		}
-		to = from
+func (p *dotParser) latency(value dotValue) int32 {
+	if value.text == "" {
+		return None
 	}
+	latency, err := strconv.ParseFloat(value.text, 64)
+	if err != nil || latency < 0 || latency > MaxLatency || latency != float64(int(latency)) {
+		p.fail(files.Errorf(p.file, value.line, "an edge's latency must be a whole number from 0 to %d, not %.40q", MaxLatency, value.text))
+	}
+	return int32(latency)
+}
+
+// end reads a subgraph or a list of nodes, and returns the nodes. An attribute of the graph, which starts alike, gives none.
+func (p *dotParser) end(scope *dotScope) []int32 {
+	if p.kind == "subgraph" || p.kind == "{" {
+		return p.subgraph(*scope)
+	}
+	first := len(p.mentioned)
+	for more := true; more; more = p.accept(",") {
+		line, id := p.line, ""
+		if id = p.expect(dotName); p.accept("=") {
+			p.expect(dotName)
+			break
+		}
+		if !utf8.ValidString(id) {
+			p.fail(files.Errorf(p.file, line, "the name %.40q is not UTF-8", id))
+		}
+		for p.accept(":") { // a port
+			p.expect(dotName)
+		}
+		p.mentioned = append(p.mentioned, p.node(dotValue{id, line}, scope.node))
+		if len(p.nodes) > MaxOps {
+			p.fail(files.Errorf(p.file, line, "the graph has more than the limit of %d nodes", MaxOps))
+		}
+	}
+	return p.mentioned[first:]
+}
+
+func (p *dotParser) subgraph(scope dotScope) []int32 {
+	first, isNamed := len(p.mentioned), p.accept("subgraph") && p.kind == dotName
+	if isNamed {
+		scope.path += strconv.Quote(p.expect(dotName))
+		if before, known := p.subgraphs[scope.path]; known {
+			scope.node, scope.edge, p.mentioned = before.node, before.edge, append(p.mentioned, before.nodes...)
+		}
+	}
+	p.statements(&scope)
+	nodes := slices.Clone(p.mentioned[first:])
+	slices.Sort(nodes)
+	if nodes = slices.Compact(nodes); isNamed {
+		p.subgraphs[scope.path] = dotSubgraph{scope, nodes}
+	}
+	return nodes
 }

@@ -1,6 +1,9 @@
 package sim_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,13 +32,52 @@ func TestDOT(t *testing.T) {
 	}
 }
 
+func TestDOTAsGraphvizReadsIt(t *testing.T) {
+	read := func(text string) string {
+		regions, err := sim.ParseRegions("g.dot", []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(sim.EncodeRegions(regions))
+	}
+	for text, plain := range map[string]string{
+		`strict digraph { a -> b; a -> b; a -> {b b} }`:                     `digraph { a -> b }`,
+		`strict digraph { a -> b; a -> b [latency=2]; a -> b }`:             `digraph { a -> b [latency=2] }`,
+		`strict digraph { a -> b; edge [latency=2]; a -> b }`:               `digraph { a -> b }`,
+		`digraph { a, b [op=load]; a, b -> c };`:                            `digraph { a [op=load] b [op=load] a -> c b -> c }`,
+		`digraph { subgraph s { node [op=mul]; a } subgraph s { b } -> c }`: `digraph { a [op=mul] b [op=mul] a -> c b -> c }`,
+		"DiGraph { a [op=\"l\" + \"o\\\r\nad\", x=-1.5, y=\"caf\xe9\"] }":   `digraph { a [op=load] }`,
+		`digraph { a [label="mul\n(3)"] b [label="{<in> mul | x}"] }`:       `digraph { a [op=mul] b [op=mul] }`,
+		`digraph { a [label=<<b>mul</b><br/>x>] b [label=<&lt;&lt;>] }`:     `digraph { a [op=mul] b [op="<<"] }`,
+		`digraph { a [label="|"] b [label="\N\nx"] }`:                       `digraph { a [op="|"] b }`,
+	} {
+		if got, want := read(text), read(plain); got != want {
+			t.Errorf("%s gives %s, not %s", text, got, want)
+		}
+	}
+}
+
+func TestDOTHasItsOwnSizeLimit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "g.dot")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 600<<20)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := sim.ReadRegions(path)
+	wantError(t, err, "limit of 64 MB")
+}
+
 func TestDOTMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"digraph {\n a -> ;}":            "g.dot:2: not valid DOT",
 		"\n":                             "g.dot: the file holds no regions",
+		"digraph { a -- b }":             `edges are written "->"`,
+		"digraph {\n a [op=\"x] }\n":     "g.dot:2: not valid DOT: this string needs a quote",
+		"digraph {\n a /* }\n":           "g.dot:2: not valid DOT: this comment has no end",
+		"digraph { a -> b":               `expected "}", found the file's end`,
+		"digraph { caf\xe9 }":            "is not UTF-8",
 		"graph { a -- b }":               "no direction",
-		"digraph { c; a -> b -> a -> c}": `a dependence cycle runs through "a" -> "b"`,
-		"digraph { a -> b [latency=-1]}": "the edge from a: latency must be",
+		"digraph { c; a -> b -> a -> c}": `a dependence cycle runs through "b" -> "a"`,
+		"digraph { a -> b [latency=-1]}": "an edge's latency must be",
 		"digraph x {} digraph x {}":      "names must be unique",
 		"digraph " + strings.Repeat("{", 200) + strings.Repeat("}", 200): "nest deeper",
 	} {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -89,6 +90,28 @@ func TestRegionMistakes(t *testing.T) {
 		wantError(t, err, want)
 		wantError(t, err, "r.jsonl:3: ")
 	}
+}
+
+// A long file is decoded in parts, which must show in neither its regions nor its errors.
+func TestLongFiles(t *testing.T) {
+	const count = 4000
+	var lines []string
+	for i := range count {
+		lines = append(lines, strings.Replace(strings.Replace(axpy, "axpy", strconv.Itoa(i), 1), "}, {", "},\n{", 1))
+	}
+	regions, _, err := load(dsp4(t), strings.Join(lines, "\n"))
+	if err != nil || len(regions) != count {
+		t.Fatalf("%d regions: %v", len(regions), err)
+	}
+	for i, r := range regions {
+		if r.Name != strconv.Itoa(i) || r.Line != 2*i+1 || len(r.Ops) != 3 {
+			t.Fatalf("region %d is %+v", i, r)
+		}
+	}
+	lines[3000], lines[3900] = strings.TrimSuffix(lines[3000], "}"), "oops"
+	_, _, err = load(dsp4(t), strings.Join(lines, "\n"))
+	wantError(t, err, "r.jsonl:6001: not valid JSON")
+	wantError(t, err, "at line 6003, column 1")
 }
 
 func TestFilesAsWindowsSavesThem(t *testing.T) {

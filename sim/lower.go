@@ -61,7 +61,11 @@ func (l *lowering) nodes() error {
 		op := &l.r.Ops[i]
 		class, ok := l.m.ClassNamed(op.Class)
 		if !ok {
-			return l.r.errorAt([]string{op.Class}, "%s: machine %q has no class %q%s", op.label(i), l.m.Name, op.Class, files.Suggest(op.Class, l.m.classNames))
+			line := l.r.Line
+			if i < len(l.r.classLines) {
+				line = l.r.classLines[i]
+			}
+			return l.r.errorAt(line, "%s: machine %q has no class %q%s", op.label(i), l.m.Name, op.Class, files.Suggest(op.Class, l.m.classNames))
 		}
 		if op.Release < 0 || op.Release > maxRelease {
 			return l.r.Errorf("op %d: release must be from 0 to %d, not %d", i, maxRelease, op.Release)

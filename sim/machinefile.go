@@ -144,6 +144,9 @@ func (m *Machine) readUses(class string, uses []Use, list files.YAML) []Use {
 		if list.Err() != nil {
 			break
 		}
+		if !item.IsMapping() {
+			item.Failf("write each reservation as {resource: NAME}, with any of at, cycles and units")
+		}
 		fields := item.Fields("resource", "at", "cycles", "units")
 		use := Use{Resource: m.readResource(fields["resource"]), At: fields["at"].IntOr(0, 0, maxSpan-1)}
 		use.Cycles, use.Units = fields["cycles"].IntOr(1, 1, maxSpan-use.At), fields["units"].IntOr(1, 1, maxUnits)

@@ -20,7 +20,7 @@ type Region struct {
 	File string `json:"-"` // where it was read, for errors
 	Line int    `json:"-"`
 
-	source *dotSource // nil unless it was read from DOT
+	classLines []int // for a region from DOT, by op: where its class is written
 }
 
 // Op is one instruction.
@@ -57,17 +57,12 @@ type Held struct {
 }
 
 // Errorf returns an error that names the region and, if it came from a file, its line.
-func (r *Region) Errorf(format string, args ...any) error { return r.errorAt(nil, format, args...) }
+func (r *Region) Errorf(format string, args ...any) error { return r.errorAt(r.Line, format, args...) }
 
-// errorAt is Errorf with, for a region from DOT, the line on which some words first stand in a row.
-func (r *Region) errorAt(words []string, format string, args ...any) error {
+func (r *Region) errorAt(line int, format string, args ...any) error {
 	message := fmt.Sprintf("region %q: %s", r.Name, fmt.Sprintf(format, args...))
 	if r.File == "" {
 		return fmt.Errorf("%s", message)
-	}
-	line := r.Line
-	if r.source != nil {
-		line = r.source.line(words)
 	}
 	return &files.Error{File: r.File, Line: line, Message: message}
 }

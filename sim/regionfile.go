@@ -25,24 +25,34 @@ var regionKeys = []string{
 
 // ReadRegions reads regions files, in which "-" is standard input. Lower finds the mistakes that lie inside a region.
 func ReadRegions(paths ...string) ([]*Region, error) {
-	var all []*Region
+	all, err := ReadEach(paths, ParseRegions)
+	if err == nil && len(paths) > 1 {
+		err = uniqueNames(all)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// ReadEach joins what parse makes of files of regions or functions, in which "-" is standard input.
+func ReadEach[T any](paths []string, parse func(file string, text []byte) ([]T, error)) (all []T, err error) {
 	for _, path := range paths {
-		name := path
+		name, limit := path, int64(MaxRegionsBytes)
 		if path == "-" {
 			name, path = "stdin", os.Stdin.Name()
+		} else if hasDOTName(path) {
+			limit = maxDOTBytes
 		}
-		text, err := files.ReadText(path, MaxRegionsBytes)
+		text, err := files.ReadText(path, limit)
 		if err != nil {
 			return nil, err
 		}
-		regions, err := ParseRegions(name, text)
+		items, err := parse(name, text)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, regions...)
-	}
-	if err := uniqueNames(all); err != nil {
-		return nil, err
+		all = append(all, items...)
 	}
 	return all, nil
 }
@@ -50,7 +60,7 @@ func ReadRegions(paths ...string) ([]*Region, error) {
 // ParseRegions reads JSON Lines or Graphviz DOT, at least one region. Errors name file.
 func ParseRegions(file string, text []byte) ([]*Region, error) {
 	parse := parseLines
-	if isDOT(file, text) && len(bytes.TrimSpace(text)) > 0 {
+	if hasDOTName(file) || dotStart.Match(text) { // a pipe has no name
 		parse = parseDOT
 	}
 	regions, err := parse(file, text)
@@ -124,12 +134,15 @@ func (d *Dep) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 }
 
 // EncodeRegions returns the text of a regions file.
-func EncodeRegions(regions []*Region) []byte {
+func EncodeRegions(regions []*Region) []byte { return EncodeLines(regions) }
+
+// EncodeLines returns regions or functions as JSON Lines.
+func EncodeLines[T any](items []*T) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	for _, region := range regions {
-		_ = encoder.Encode(region) // strings and integers always encode
+	for _, item := range items {
+		_ = encoder.Encode(item) // strings and finite numbers always encode
 	}
 	return text.Bytes()
 }

@@ -10,9 +10,7 @@ package global
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 
 	"slotwise/files"
 	"slotwise/sim"
@@ -83,21 +81,9 @@ var keys = []string{
 
 // Read reads functions files, in which "-" is standard input. Lower finds the mistakes that lie inside a function.
 func Read(paths ...string) ([]*Function, error) {
-	var all []*Function
-	for _, path := range paths {
-		name := path
-		if path == "-" {
-			name, path = "stdin", os.Stdin.Name()
-		}
-		text, err := files.ReadText(path, sim.MaxRegionsBytes)
-		if err != nil {
-			return nil, err
-		}
-		functions, err := Parse(name, text)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, functions...)
+	all, err := sim.ReadEach(paths, Parse)
+	if err != nil {
+		return nil, err
 	}
 	return all, uniqueNames(all)
 }
@@ -136,15 +122,7 @@ func uniqueNames(functions []*Function) error {
 }
 
 // Encode returns the text of a functions file.
-func Encode(functions []*Function) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	for _, f := range functions {
-		_ = encoder.Encode(f) // its probabilities are finite, and all else always encodes
-	}
-	return text.Bytes()
-}
+func Encode(functions []*Function) []byte { return sim.EncodeLines(functions) }
 
 // Fingerprint hashes a function's structure: its blocks' dataflow and its edges, but no names.
 func Fingerprint(f *Function) uint64 {
