@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,8 +22,7 @@ var scalarFlags = []string{"-O3", "-fno-vectorize", "-fno-slp-vectorize", "-fno-
 // Load returns the IR of a file. A .ll file is read as it stands, and bitcode is only disassembled.
 // Anything else goes through clang at -O3 without vectorisation; flags come last, so they override that.
 func Load(ctx context.Context, path string, flags []string) (*ir.Module, error) {
-	extension := strings.ToLower(filepath.Ext(path))
-	if extension == ".ll" {
+	if hasExtension(path, ".ll") {
 		text, err := files.ReadText(path, ir.MaxBytes)
 		if err != nil {
 			return nil, err
@@ -34,19 +32,19 @@ func Load(ctx context.Context, path string, flags []string) (*ir.Module, error) 
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	args := slices.Concat(scalarFlags, WithDependencyFile(flags, ""))
-	switch extension {
-	case ".bc":
-		args = []string{"-x", "ir", "-Xclang", "-disable-llvm-passes"}
-	case ".c", ".i", ".cc", ".cpp", ".cxx":
+	switch {
+	case IsC(path):
+		flags = slices.Concat(scalarFlags, WithDependencyFile(flags, ""))
+	case IsIR(path):
+		flags = []string{"-x", "ir", "-Xclang", "-disable-llvm-passes"}
 	default:
-		return nil, files.Errorf(path, 0, "expected C or C++ (.c, .i, .cc, .cpp, .cxx) or LLVM IR (.ll, .bc); flags for clang go after --")
+		return nil, files.Errorf(path, 0, "expected %s or %s; flags for clang go after --", CFiles, IRFiles)
 	}
 	clang, err := FindAny("clang")
 	if err != nil {
 		return nil, err
 	}
-	text, err := clang.Run(ctx, nil, append(args, "-S", "-emit-llvm", "-o", "-", FileArgument(path))...)
+	text, _, err := EmitIR(ctx, clang, path, flags)
 	if err != nil {
 		return nil, err
 	}

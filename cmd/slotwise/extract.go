@@ -106,7 +106,7 @@ func (e *extraction) check() error {
 	}
 	for _, path := range []string{e.output, e.test} {
 		// As in `-o *.c`, where the shell gives the first source as the output.
-		if slices.Contains([]string{".c", ".h", ".i", ".cc", ".cpp", ".cxx", ".ll", ".bc"}, filepath.Ext(path)) {
+		if llvm.IsC(path) || llvm.IsHeader(path) || llvm.IsIR(path) {
 			return fmt.Errorf("%s is named like a source file; write to a .jsonl file", path)
 		}
 	}

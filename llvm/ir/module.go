@@ -147,27 +147,6 @@ func (f *Function) Definitions() map[string]*Instruction {
 	return definitions
 }
 
-// NameValues gives a name to each numbered result and block: %5 becomes %.n5. LLVM wants
-// numbers in ascending order, so call it before moving or copying code. Parameters keep theirs.
-func (f *Function) NameValues() error {
-	rename := func(name string) string {
-		if !isDigit(name[1]) || slices.ContainsFunc(f.Params, func(p Operand) bool { return p.Value == name }) {
-			return name
-		}
-		return "%.n" + name[1:]
-	}
-	for _, block := range f.Blocks {
-		block.Label = rename(block.Label)
-		for i, in := range block.Instructions {
-			var err error
-			if block.Instructions[i], err = in.Rename(rename); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // HasAttr reports whether an attribute such as "nounwind" or "memory(none)" is among attrs, or in their groups.
 func (m *Module) HasAttr(attrs []string, attr string) bool {
 	return slices.ContainsFunc(attrs, func(each string) bool {

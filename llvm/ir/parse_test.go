@@ -79,9 +79,6 @@ func TestLayout(t *testing.T) {
 func TestPrintedModuleIsTheSameToLLVM(t *testing.T) {
 	opt := llvmtest.Tool(t, "opt")
 	text, m := sample(t)
-	if err := m.Functions[0].NameValues(); err != nil {
-		t.Fatal(err)
-	}
 	var forms [2][]byte
 	for i, input := range [][]byte{text, []byte(m.String())} {
 		var err error
@@ -89,7 +86,7 @@ func TestPrintedModuleIsTheSameToLLVM(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !bytes.Equal(forms[0], forms[1]) || !strings.Contains(m.String(), "%.n6 = phi i32 [ 0, %.n2 ], [ %.n7, %.n5 ]") {
+	if !bytes.Equal(forms[0], forms[1]) {
 		t.Errorf("printed:\n%s", m)
 	}
 }

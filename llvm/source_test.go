@@ -15,6 +15,7 @@ func TestDependencyFileFollowsTheOutput(t *testing.T) {
 		{"-O2", "a.ll", "-O2"},
 		{"-MMD", "build/a.ll", "-MMD -MF build/a.d -MQ build/a.ll"},
 		{"-MD -MFx.d -MT x", "a.ll", "-MD -MFx.d -MT x"},
+		{"--coverage", "build/a.ll", "--coverage -dumpdir build/"},
 		{"-MD", "-", "-MD -MF " + os.DevNull},
 	} {
 		if got := strings.Join(llvm.WithDependencyFile(strings.Fields(c.flags), c.output), " "); got != c.want {
