@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,7 +65,7 @@ func (c *distributeCommand) check(cmd *cobra.Command, args []string) error {
 		if path != "" && (isSameFile(path, args[0]) || c.model != "" && isSameFile(path, c.model)) {
 			return fmt.Errorf("%s is an input, and would be overwritten", path)
 		}
-		if slices.Contains([]string{".c", ".h", ".i", ".cc", ".cpp", ".cxx"}, strings.ToLower(filepath.Ext(path))) {
+		if llvm.IsC(path) || llvm.IsHeader(path) {
 			return fmt.Errorf("%s is named like a source file, and would be overwritten", path)
 		}
 	}
@@ -79,7 +77,7 @@ func (c *distributeCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := distribute.Options{Flags: llvm.WithDependencyFile(args[1:], c.output), Choose: strategy, Force: c.force}
+	options := distribute.Options{Flags: llvm.WithDependencyFile(args[1:], c.output), Warnings: cmd.ErrOrStderr(), Choose: strategy, Force: c.force}
 	text, decisions, err := distribute.File(cmd.Context(), args[0], options)
 	if err != nil {
 		return err
@@ -87,15 +85,18 @@ func (c *distributeCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.write(cmd, text, decisions); err != nil {
 		return err
 	}
-	split := 0
+	split, last := 0, ""
 	for _, d := range decisions {
 		if d.Distributed {
 			split++
 		}
-		if !c.json {
-			cmd.PrintErrln(d)
-		} else if err := json.NewEncoder(cmd.OutOrStdout()).Encode(d); err != nil {
-			return err
+		if c.json {
+			if err := json.NewEncoder(cmd.OutOrStdout()).Encode(d); err != nil {
+				return err
+			}
+		} else if text := d.String(); text != last { // copies of a loop in one function often fare alike
+			cmd.PrintErrln(text)
+			last = text
 		}
 	}
 	cmd.PrintErrf("Loops distributed: %d of %d.\n", split, len(decisions))

@@ -20,6 +20,7 @@ func TestDistribute(t *testing.T) {
 		{"", "name the file to write"},
 		{"-o other.c", "would be overwritten"},
 		{"-o out.ll -s exhaustiv", `did you mean "exhaustive"?`},
+		{"-o out.ll -- -DSCALE=3 -fsyntax-only", "my loop.c: clang made no IR"},
 		{"-o out.ll --json --loops loops.jsonl -- -DSCALE=3 -MMD", `{"file":"my loop.c","line":2,"function":"f","distributed":true,`},
 	} {
 		if _, err := os.Stat("out.ll"); err == nil {

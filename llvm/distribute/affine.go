@@ -1,6 +1,7 @@
 package distribute
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -65,23 +66,41 @@ type evolution struct {
 	local map[string]bool    // the values that the loop defines
 	known map[string]*affine // nil for a value that is not affine
 	depth int
+
+	followers map[*ir.Instruction]int64 // with their steps
 }
 
 const maxDepth = 64
 
 func newEvolution(l *loop) *evolution {
-	e := &evolution{loop: l, local: map[string]bool{}, known: map[string]*affine{}}
+	e := &evolution{loop: l, local: map[string]bool{}, known: map[string]*affine{}, followers: map[*ir.Instruction]int64{}}
 	for _, b := range l.body {
 		for _, in := range b.Instructions {
 			e.local[in.Result] = true
 		}
 	}
-	for _, in := range l.header.Instructions {
-		if in.Opcode == "phi" {
-			e.known[in.Result] = e.counter(in)
+	for _, phi := range phis(l.header) {
+		e.known[phi.Result] = e.counter(phi)
+	}
+	counters := &evolution{loop: l, local: e.local, known: maps.Clone(e.known)}
+	for _, phi := range phis(l.header) {
+		if a := counters.follower(phi); a != nil && e.known[phi.Result] == nil {
+			e.known[phi.Result], e.followers[phi] = a, a.step[""]
 		}
 	}
 	return e
+}
+
+// follower describes a phi of the header that stays one trip behind a counter, as i does in a loop that tests i + 1.
+func (e *evolution) follower(phi *ir.Instruction) *affine {
+	start, next := e.of(incoming(phi, e.preheader)), e.of(incoming(phi, e.latch))
+	if start == nil || next == nil || phi.Type.Kind != ir.Integer || len(next.fits) > 0 {
+		return nil
+	}
+	if _, isConstant := next.step.constant(); !isConstant || !maps.Equal(start.start.plus(1, next.step), next.start) {
+		return nil
+	}
+	return &affine{start: start.start, step: next.step.narrowed(phi.Type.Len)}
 }
 
 // counter describes a phi of the header, if each trip adds the same to it.

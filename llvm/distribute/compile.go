@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,9 +35,9 @@ type unit struct {
 	module   *ir.Module
 }
 
-func compile(ctx context.Context, path string, flags []string) (*unit, error) {
-	if !slices.Contains([]string{".c", ".i", ".cc", ".cpp", ".cxx"}, strings.ToLower(filepath.Ext(path))) {
-		return nil, files.Errorf(path, 0, "expected C or C++ (.c, .i, .cc, .cpp, .cxx); flags for clang go after --")
+func compile(ctx context.Context, path string, options Options) (*unit, error) {
+	if !llvm.IsC(path) {
+		return nil, files.Errorf(path, 0, "expected %s; flags for clang go after --", llvm.CFiles)
 	}
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
@@ -52,11 +51,17 @@ func compile(ctx context.Context, path string, flags []string) (*unit, error) {
 		return nil, err
 	}
 	// Asking for remarks, of no pass, has clang keep source lines without emitting debug information.
-	args := slices.Concat([]string{"-O3", "-Rpass=^$"}, flags, []string{"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-", llvm.FileArgument(path)})
-	if u.frontEnd, err = clang.Run(ctx, nil, args...); err != nil {
+	flags := slices.Concat([]string{"-O3", "-Rpass=^$"}, options.Flags, []string{"-Xclang", "-disable-llvm-passes"})
+	var warnings []byte
+	if u.frontEnd, warnings, err = llvm.EmitIR(ctx, clang, path, flags); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-march=") }) {
+	if options.Warnings != nil { // the second step sees only IR, and cannot give them
+		if _, err := options.Warnings.Write(warnings); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(options.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-march=") }) {
 		u.frontEnd = bytes.ReplaceAll(u.frontEnd, []byte(defaultCPU), nil)
 	}
 	text, err := u.opt.Run(ctx, u.frontEnd, "-S", simplify, keepInterfaces, keepStores)

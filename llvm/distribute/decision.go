@@ -28,6 +28,7 @@ type Decision struct {
 	Parts          []PartReport  `json:"parts,omitempty"`
 	Checks         int           `json:"checks,omitempty"`    // pairs of arrays that are compared at run time
 	MinTrips       int64         `json:"min_trips,omitempty"` // with fewer, the loop runs as it was
+	MaxTrips       int64         `json:"max_trips,omitempty"` // with more, it would wait for memory either way, and runs as it was
 	Loop           *fission.Loop `json:"-"`
 }
 
@@ -40,7 +41,7 @@ type PartReport struct {
 }
 
 func (d *Decision) withdraw(reason string) {
-	d.Distributed, d.Reason, d.Cycles, d.Parts, d.Checks, d.MinTrips = false, reason, d.OriginalCycles, nil, 0, 0
+	d.Distributed, d.Reason, d.Cycles, d.Parts, d.Checks, d.MinTrips, d.MaxTrips = false, reason, d.OriginalCycles, nil, 0, 0, 0
 }
 
 func (d *Decision) String() string {
@@ -57,6 +58,9 @@ func (d *Decision) String() string {
 		lines = append(lines, fmt.Sprintf("%s, %.2f cycles: %s", line, part.Cycles, strings.Join(part.Statements, ", ")))
 	}
 	fallback := fmt.Sprintf("  The original runs if there are fewer than %d trips", d.MinTrips)
+	if d.MaxTrips > 0 {
+		fallback += fmt.Sprintf(" or more than %d", d.MaxTrips)
+	}
 	if d.Checks > 0 {
 		fallback += fmt.Sprintf(", or if arrays overlap (pairs checked: %d)", d.Checks)
 	}

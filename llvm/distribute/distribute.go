@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"slotwise/llvm"
@@ -28,8 +29,9 @@ const (
 
 // Options says how to distribute a file.
 type Options struct {
-	Flags  []string // for clang
-	Choose func(*fission.Model) (fission.Plan, error)
+	Flags    []string  // for clang
+	Warnings io.Writer // gets clang's, unless it is nil
+	Choose   func(*fission.Model) (fission.Plan, error)
 	// Force applies every plan that is legal, whether or not it pays, from two trips up.
 	Force bool
 }
@@ -45,7 +47,7 @@ type candidate struct {
 // File returns IR that `clang -O3` can finish, and a decision for each loop, in the order of the source.
 // No pass has touched a function with no distributed loop, so it compiles just as it would have.
 func File(ctx context.Context, path string, options Options) ([]byte, []*Decision, error) {
-	u, err := compile(ctx, path, options.Flags)
+	u, err := compile(ctx, path, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,7 +71,7 @@ func (u *unit) apply(ctx context.Context, candidates []*candidate) ([]byte, erro
 	e, changed := newEditor(u.module), map[string]bool{}
 	for _, c := range candidates {
 		changed[c.Name] = true
-		if err := e.write(c.analysis, c.parts, c.MinTrips, func(int) []string { return nil }); err != nil {
+		if err := e.write(c, func(int) []string { return nil }); err != nil {
 			return nil, err
 		}
 	}
@@ -145,11 +147,16 @@ func (c *candidate) decide(options Options) error {
 	}
 
 	c.MinTrips = max(minTrips, 2*m.BreakEven(plan, c.Checks))
+	if m.WaitsForMemory() {
+		c.MaxTrips = g.CachedTrips()
+	}
 	switch {
 	case -m.Loss(plan) < minSaving:
 		return fmt.Errorf("too little to gain: %s", c.Reason)
 	case g.Trips > 0 && g.Trips < c.MinTrips:
 		return fmt.Errorf("its %d trips are too few", g.Trips)
+	case c.MaxTrips > 0 && g.Trips > c.MaxTrips:
+		return errors.New("its arrays fit no cache, and it already runs as fast as memory feeds it")
 	case m.Idle().Loss(plan) > maxLoss:
 		return errors.New("its plan would lose if its conditions seldom hold")
 	case open && fission.NewModel(g, fission.SSE2).Loss(plan) > maxLoss:

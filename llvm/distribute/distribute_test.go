@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/llvm/ir"
 	"slotwise/llvm/llvmtest"
 	"slotwise/sim/fission"
 )
@@ -60,18 +61,95 @@ func TestEitherStepMayNameTheCPU(t *testing.T) {
 		return regexp.MustCompile(`\.L\w+:?\n?|\s*\.(loc|file)\s.*`).ReplaceAllString(string(body), "")
 	}
 	for _, test := range []struct{ first, second []string }{{nil, nil}, {[]string{cpu}, nil}, {nil, []string{cpu}}} {
-		ir, _ := distributed(t, source, Options{Flags: test.first, Choose: fission.Exhaustive})
+		path, _ := distributed(t, source, Options{Flags: test.first, Choose: fission.Exhaustive})
 		both, register := slices.Concat(test.first, test.second), "xmm"
 		if len(both) > 0 {
 			register = "ymm"
 		}
 		for _, operation := range []string{"mulps", "addps"} {
-			if !regexp.MustCompile(fmt.Sprintf(`%s.*%%%s`, operation, register)).MatchString(function("gains", append(test.second, ir)...)) {
+			if !regexp.MustCompile(fmt.Sprintf(`%s.*%%%s`, operation, register)).MatchString(function("gains", append(test.second, path)...)) {
 				t.Errorf("%v: no %s on %s", test, operation, register)
 			}
 		}
-		if got, want := function("stays", append(test.second, ir)...), function("stays", append(both, source)...); got != want || want == "" {
+		if got, want := function("stays", append(test.second, path)...), function("stays", append(both, source)...); got != want || want == "" {
 			t.Errorf("%v: the function that was left alone is\n%s\nand should be\n%s", test, got, want)
 		}
+	}
+}
+
+// assembly distributes some C for x86-64, and returns its IR, its decisions, and what the second step makes of it.
+func assembly(t *testing.T, source string, flags ...string) (text string, decisions []*Decision, code string) {
+	t.Helper()
+	const target = "--target=x86_64-linux-gnu"
+	path, decisions := distributed(t, write(t, "loop.c", []byte(source)), Options{Flags: append(flags, target), Choose: fission.Exhaustive})
+	return read(t, path), decisions, read(t, clang(t, target, "-O3", "-S", path))
+}
+
+func TestAStripOfBytesReachesItsVectorLoop(t *testing.T) {
+	t.Parallel()
+	const source = "void f(int n, char *a, char *b, char *c) { for (int i = 1; i < n; i++) a[i] = b[i - 1] + c[i], b[i] = b[i + 1] ^ c[i]; }"
+	if _, _, code := assembly(t, source, "-march=znver5"); !regexp.MustCompile(`vpaddb.*%zmm`).MatchString(code) {
+		t.Errorf("no vector sum in:\n%s", code)
+	}
+}
+
+func TestALoopThatTestsItsNextSubscriptIsVectorised(t *testing.T) {
+	t.Parallel()
+	const source = "void f(unsigned long n, double *a, double *b) { for (unsigned long i = 1; i + 1 < n; i++) a[i] = b[i - 1] / 3, b[i] = b[i + 1] / 5; }"
+	if _, decisions, _ := assembly(t, source); !decisions[0].Distributed {
+		t.Error(decisions[0])
+	}
+}
+
+func TestArraysBeyondTheCaches(t *testing.T) {
+	t.Parallel()
+	const source = `extern double a[], b[], c[], d[], e[];
+#define LIGHT(n) for (int i = 1; i < n; i++) a[i] = b[i - 1] * c[i] + d[i], b[i] = b[i + 1] * e[i];
+void unknown(int n) { LIGHT(n) }
+void huge(void) { LIGHT(10000000) }
+void heavy(void) { for (int i = 1; i < 10000000; i++) a[i] = b[i - 1] / c[i] / d[i], b[i] = b[i + 1] / c[i] / a[i + 1]; }`
+	_, decisions, code := assembly(t, source, "-march=znver5")
+	for i, want := range []string{"or more than 419430", "left alone: its arrays fit no cache", "trips."} {
+		if !strings.Contains(decisions[i].String(), want) {
+			t.Errorf("got %v, want %q", decisions[i], want)
+		}
+	}
+	if !strings.Contains(code, "prefetcht0") || !regexp.MustCompile(`\$4194\d\d`).MatchString(code) {
+		t.Errorf("no prefetch, or no bound on the trips, in:\n%s", code)
+	}
+}
+
+func TestPartsDescribeTheirVariablesToADebugger(t *testing.T) {
+	t.Parallel()
+	const source = "void f(int n, float *a, float *b) { for (int i = 1; i < n; i++) { float t = b[i - 1] / 3; a[i] = t, b[i] = i; } }"
+	text, _, _ := assembly(t, source, "-g")
+	for _, want := range []string{"#dbg_value(float %fission.", "#dbg_value(float poison"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %s in:\n%s", want, text)
+		}
+	}
+}
+
+func TestAVariableInASectionKeepsTheAlignmentThatItsUsersAssume(t *testing.T) {
+	t.Parallel()
+	const line = "@v = global [3 x float] zeroinitializer, align %d, !dbg !0 #0"
+	var modules [2]*ir.Module
+	for i, align := range []int{4, 16} {
+		var err error
+		if modules[i], err = ir.Parse("v.ll", fmt.Appendf(nil, line, align)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := string(splice(modules[0], modules[1].Items, nil)); got != fmt.Sprintf(line+"\n", 16) {
+		t.Error(got)
+	}
+}
+
+func TestClangsWarningsAreHandedOn(t *testing.T) {
+	t.Parallel()
+	var warnings strings.Builder
+	distributed(t, write(t, "loop.c", []byte("int f(int *p) { return *p / 0; }")), Options{Warnings: &warnings, Choose: none})
+	if !strings.Contains(warnings.String(), "warning: division by zero") {
+		t.Errorf("got %q", warnings.String())
 	}
 }

@@ -133,7 +133,7 @@ func hostileFile(seed uint64, loops int) string {
 			n, a.kind, qualifier, setup, a.one("int", "int", "long", "size_t", "unsigned", "short"))
 		fmt.Fprintf(&text, "  for (int r = 0; r < %s; r++)\n  for (%s) {\n%s  }\n  KEEP(s, t, last, packed, i);\n}\n", a.one("1", "1", "rows"),
 			a.one("i = 3; i < n; i++", "i = 3; i < n; i++", "i = 4; i <= n; i++", "i = 3; i != n + 3; i++", "i = n; i > 3; i--",
-				"i = 3; i < n; i += 2", "i = n; i >= 6; i -= 3", "i = 3; i < 600; i++", "i = 3 + r; i + r < n; i++"),
+				"i = 3; i < n; i += 2", "i = n; i >= 6; i -= 3", "i = 3; i < 600; i++", "i = 3 + r; i + r < n; i++", "i = 3; i + 1 < n; i++"),
 			a.body(2+a.IntN(4)))
 		fmt.Fprintf(&calls, "  RUN(loop%d, %s, %t);\n", n, a.kind, qualifier == "")
 	}

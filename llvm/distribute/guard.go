@@ -12,25 +12,27 @@ import (
 // None of its arithmetic can trap or be poison, whatever the inputs.
 type guard struct {
 	*builder
-	*analysis
+	*candidate
 	variables map[string]string // each as an i64
 	passed    string            // whether all tests so far hold
 	last      string            // the number of the last trip
 }
 
-// writeGuard starts at a new block, and leads to pass or to fail. It returns the trip count.
-func writeGuard(b *builder, a *analysis, minTrips int64, pass, fail string) string {
-	g := &guard{builder: b, analysis: a, variables: map[string]string{}, passed: "true"}
+// write starts at a new block, and leads to pass or to fail. It returns the trip count.
+func (g *guard) write(pass, fail string) string {
 	// A short loop pays for one comparison and no more.
-	gap, speed := a.count.gap()
-	distance, rest := g.value("and i64 %s, %d", g.evaluate(gap), int64(^uint64(0)>>(64-a.count.bits))), g.name("check")
-	g.emit("br i1 %s, label %s, label %s", g.value("icmp uge i64 %s, %d", distance, max((minTrips-1)*speed-a.count.slack(), 0)), rest, fail)
+	gap, speed := g.count.gap()
+	distance, rest := g.value("and i64 %s, %d", g.evaluate(gap), int64(^uint64(0)>>(64-g.count.bits))), g.name("check")
+	g.emit("br i1 %s, label %s, label %s", g.value("icmp uge i64 %s, %d", distance, max((g.MinTrips-1)*speed-g.count.slack(), 0)), rest, fail)
 
 	g.start(rest)
 	g.countTrips(distance, speed)
 	trips := g.value("add i64 %s, 1", g.last)
-	fits := a.count.fits
-	for _, r := range a.arrays {
+	if g.MaxTrips > 0 {
+		g.require("icmp ule i64 %s, %d", trips, g.MaxTrips)
+	}
+	fits := g.count.fits
+	for _, r := range g.arrays {
 		if r.address != nil {
 			fits = union(fits, r.address.fits)
 		}
@@ -38,8 +40,8 @@ func writeGuard(b *builder, a *analysis, minTrips int64, pass, fail string) stri
 	for _, f := range fits {
 		g.requireFit(f)
 	}
-	for _, pair := range a.checks {
-		g.requireApart(a.arrays[pair[0]], a.arrays[pair[1]])
+	for _, pair := range g.checks {
+		g.requireApart(g.arrays[pair[0]], g.arrays[pair[1]])
 	}
 	g.emit("br i1 %s, label %s, label %s", g.passed, pass, fail)
 	return trips

@@ -32,12 +32,28 @@ func (c *partCopy) rename(name string) string {
 	return c.names[name]
 }
 
+// renameForDebugger marks a value that the part lacks as unknown, or its variable would show what it held before the loop.
+func (c *partCopy) renameForDebugger(name string) string {
+	if op, inside := c.op(name); inside && !c.runs(op) && !slices.Contains(c.Imports, op) {
+		return "poison"
+	}
+	return c.rename(name)
+}
+
+// nextValue names what a phi of the header is in the next trip. A follower counts for itself, or the vectoriser would not know it for a counter.
+func (c *partCopy) nextValue(phi *ir.Instruction) string {
+	if _, follows := c.followers[phi]; follows {
+		return c.rename(phi.Result) + ".next"
+	}
+	return c.rename(incoming(phi, c.latch).Value)
+}
+
 // carryPhis has each strip take up where the last one stopped.
 func (c *partCopy) carryPhis() {
 	for _, phi := range phis(c.header) {
 		if op := c.opOf[phi]; c.runs(op) {
 			c.carried[op] = c.value("phi %s [ %s, %s ], [ %s, %s ]",
-				phi.Type.Text, incoming(phi, c.preheader).Value, c.enter, c.rename(incoming(phi, c.latch).Value), c.next)
+				phi.Type.Text, incoming(phi, c.preheader).Value, c.enter, c.nextValue(phi), c.next)
 		}
 	}
 }
@@ -65,6 +81,11 @@ func (c *partCopy) write(from, then, metadata string) error {
 			reached[c.joins[b]] = true
 		}
 	}
+	for _, phi := range phis(c.header) {
+		if step, follows := c.followers[phi]; follows && c.runs(c.opOf[phi]) {
+			c.emit("%s = add %s %s, %d", c.nextValue(phi), phi.Type.Text, c.rename(phi.Result), step)
+		}
+	}
 	c.emit("%s = add nuw nsw i64 %s, 1", tripNext, c.trip)
 	c.emit("br i1 %s, label %s, label %s, !llvm.loop %s", c.value("icmp eq i64 %s, %s", tripNext, c.trips), then, c.rename(c.header.Label), metadata)
 	return nil
@@ -77,7 +98,7 @@ func (c *partCopy) writeTop(from, tripNext string) {
 	for _, phi := range phis(c.header) {
 		if op := c.opOf[phi]; c.runs(op) {
 			c.emit("%s = phi %s [ %s, %s ], [ %s, %s ]",
-				c.rename(phi.Result), phi.Type.Text, c.carried[op], from, c.rename(incoming(phi, c.latch).Value), latch)
+				c.rename(phi.Result), phi.Type.Text, c.carried[op], from, c.nextValue(phi), latch)
 		}
 	}
 	for _, op := range c.Imports {
@@ -96,6 +117,13 @@ func (c *partCopy) writeBody(b *ir.Block) error {
 	for _, in := range b.Instructions {
 		if in.IsTerminator() {
 			c.writeExports(exports)
+		}
+		if in.Opcode == "#dbg_value" {
+			record, err := in.Rename(c.renameForDebugger)
+			if err != nil {
+				return err
+			}
+			c.emit("%s", record.Text)
 		}
 		op, isOp := c.opOf[in]
 		if !isOp || !c.runs(op) {

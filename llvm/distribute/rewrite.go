@@ -12,12 +12,13 @@ import (
 //
 //	enter:  take the buffers from the stack
 //	strip:  count = min(trips - done, strip)
+//	        prefetch for a later strip
 //	        each part runs count trips
 //	next:   done += count; back to strip unless done = trips
 //	leave:  give back the stack; on to the loop's exit
 type rewrite struct {
 	*builder
-	*analysis
+	*candidate
 	enter, strip, next string
 	trips              string         // in this strip
 	buffers            map[int]string // by op
@@ -25,18 +26,22 @@ type rewrite struct {
 }
 
 // write adds a loop's parts to a module. Each part's loop also gets the metadata that mark returns for it.
-func (e *editor) write(a *analysis, parts []fission.Part, minTrips int64, mark func(part int) []string) error {
+func (e *editor) write(a *candidate, mark func(part int) []string) error {
 	r := &rewrite{
-		builder: &builder{editor: e, after: a.preheader}, analysis: a,
+		builder: &builder{editor: e, after: a.preheader}, candidate: a,
 		enter: e.name("enter"), strip: e.name("strip"), next: e.name("next"), buffers: map[int]string{}, scopes: map[int]string{},
 	}
-	total, err := r.writeChoice(minTrips)
+	g := &guard{builder: r.builder, candidate: a, variables: map[string]string{}, passed: "true"}
+	total, err := r.writeChoice(g)
 	if err != nil {
 		return err
 	}
-	stack := r.writeBuffers(parts)
-	copies := make([]*partCopy, len(parts))
-	for i, part := range parts {
+	r.start(r.enter)
+	stack, sweeps := r.writeBuffers(), r.findSweeps(g)
+	length := r.value("select i1 %s, i64 %d, i64 %d", r.value("icmp ugt i64 %s, %d", total, a.graph.CachedTrips()), fission.ShortStrip, a.graph.Strip)
+	r.emit("br label %s", r.strip)
+	copies := make([]*partCopy, len(a.parts))
+	for i, part := range a.parts {
 		copies[i] = &partCopy{rewrite: r, Part: part, names: map[string]string{}, carried: map[int]string{}}
 	}
 
@@ -46,16 +51,18 @@ func (e *editor) write(a *analysis, parts []fission.Part, minTrips int64, mark f
 	for _, c := range copies {
 		c.carryPhis()
 	}
-	r.trips = r.value("call i64 @llvm.umin.i64(i64 %s, i64 %d)", r.value("sub nuw i64 %s, %s", total, done), a.graph.Strip)
+	r.trips = r.value("call i64 @llvm.umin.i64(i64 %s, i64 %s)", r.value("sub nuw i64 %s, %s", total, done), length)
+	r.writePrefetches(sweeps, done)
 	r.declareScopes()
 	r.emit("br label %s", copies[0].rename(a.header.Label))
 
+	properties := r.partProperties()
 	for i, c := range copies {
 		then := r.next
 		if i+1 < len(copies) {
 			then = copies[i+1].rename(a.header.Label)
 		}
-		if err := c.write(r.block.Label, then, e.uniqueNode(append(a.properties(), mark(i)...)...)); err != nil {
+		if err := c.write(r.block.Label, then, e.uniqueNode(slices.Concat(properties, mark(i))...)); err != nil {
 			return err
 		}
 	}
@@ -73,12 +80,28 @@ func (e *editor) write(a *analysis, parts []fission.Part, minTrips int64, mark f
 	return nil
 }
 
+// partProperties returns the metadata of each part's loop. The vectoriser takes up to four vectors at a time, and one
+// trip more if an access has gaps. Where that could exceed a short strip, only its scalar remainder would ever run.
+func (r *rewrite) partProperties() []string {
+	const trips = 4 * 64 // of one byte, in the widest vectors
+	if slices.ContainsFunc(r.graph.Ops, func(op fission.Op) bool {
+		if !op.Accesses() {
+			return false
+		}
+		stride := r.graph.Arrays[op.Array].Stride
+		return trips/op.Bytes > fission.ShortStrip || max(stride, -stride) > int64(op.Bytes)
+	}) {
+		return append(r.properties(), r.node(`!"llvm.loop.interleave.count"`, "i32 1"))
+	}
+	return r.properties()
+}
+
 // writeChoice puts the guard between the preheader and the header, and returns the trip count.
-func (r *rewrite) writeChoice(minTrips int64) (string, error) {
+func (r *rewrite) writeChoice(g *guard) (string, error) {
 	first, original := r.name("guard"), r.name("original")
 	r.replaced[r.preheader.Terminator()] = "br label " + first
 	r.start(first)
-	trips := writeGuard(r.builder, r.analysis, minTrips, r.enter, original)
+	trips := g.write(r.enter, original)
 	r.start(original)
 	r.emit("br label %s", r.header.Label)
 	for _, phi := range phis(r.header) {
@@ -98,10 +121,9 @@ func (r *rewrite) writeChoice(minTrips int64) (string, error) {
 
 // writeBuffers returns the stack pointer to restore, if there are any. They are not part of the
 // function's frame, so they cost nothing while it calls others.
-func (r *rewrite) writeBuffers(parts []fission.Part) (stack string) {
-	const line = 64
-	r.start(r.enter)
-	for _, part := range parts {
+func (r *rewrite) writeBuffers() (stack string) {
+	const line = fission.LineBytes
+	for _, part := range r.parts {
 		for _, op := range part.Exports {
 			if stack == "" {
 				stack = r.value("call ptr @llvm.stacksave.p0()")
@@ -112,7 +134,6 @@ func (r *rewrite) writeBuffers(parts []fission.Part) (stack string) {
 			r.buffers[op] = r.value("call ptr @llvm.ptrmask.p0.i64(ptr %s, i64 %d)", past, -line)
 		}
 	}
-	r.emit("br label %s", r.strip)
 	return stack
 }
 

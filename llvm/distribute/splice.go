@@ -16,7 +16,7 @@ var (
 	definedName  = regexp.MustCompile(`^(?:de(?:clare|fine) [^@]*)?([@%$](?:"[^"]*"|[-\w.$]+))(?: =|\()`)
 	numbered     = regexp.MustCompile(`"[^"]*"|[!#]\d+`) // strings are matched to be passed over
 	blockAddress = regexp.MustCompile(`blockaddress\((@[^,]+),`)
-	alignment    = regexp.MustCompile(`, align \d+((?:, ![\w.]+ !\d+)*)$`)
+	alignment    = regexp.MustCompile(`, align \d+((?:, ![\w.]+ !\d+)*(?: #\d+)?)$`)
 )
 
 // nameOf returns the function, variable, type or comdat that an item defines or declares, or "".

@@ -30,16 +30,20 @@ type timing struct {
 
 var kernelName = regexp.MustCompile(`(?m)^([GPRM])[A-Z]+\((\w+)\)`)
 
+// effort says how long kernels are timed, and on how many elements an array.
+type effort struct{ processes, rounds, elements int }
+
 // timeKernels links all variants into one program, which times them in turn and compares their results.
-func timeKernels(b *testing.B, source string, processes int, variants []variant) (timings []timing) {
+func timeKernels(b *testing.B, source string, e effort, variants []variant) (timings []timing) {
 	text, err := os.ReadFile(source)
 	if err != nil {
 		b.Fatal(err)
 	}
+	length := fmt.Sprint("-DLEN=", e.elements)
 	var names, objects, kernels []string
 	decisions := map[string]*Decision{}
 	for _, v := range variants {
-		flags := slices.Concat(nativeFlags(), []string{"-Itestdata/timing", "-DVARIANT=" + v.name}, v.flags)
+		flags := slices.Concat(nativeFlags(), []string{"-Itestdata/timing", length, "-DVARIANT=" + v.name}, v.flags)
 		input := source
 		if v.options.Choose != nil {
 			var made []*Decision
@@ -56,7 +60,7 @@ func timeKernels(b *testing.B, source string, processes int, variants []variant)
 	for _, match := range kernelName.FindAllStringSubmatch(string(text), -1) {
 		kernels = append(kernels, strings.ToLower(match[1])+"_"+match[2])
 	}
-	driver := clang(b, append(objects, "-O2", "-rdynamic", "testdata/timing/driver.c", "-lm")...)
+	driver := clang(b, append(objects, "-O2", length, "-rdynamic", "testdata/timing/driver.c", "-lm")...)
 	for _, kernel := range kernels {
 		t := timing{kernel: kernel, times: slices.Repeat([]float64{math.Inf(1)}, len(names))}
 		for _, name := range names {
@@ -64,8 +68,8 @@ func timeKernels(b *testing.B, source string, processes int, variants []variant)
 		}
 		timings = append(timings, t)
 	}
-	for range processes { // each has its own addresses, which matter to caches and predictors
-		for k, line := range run(b, driver, slices.Concat([]string{"10", strings.Join(names, ",")}, kernels)...) {
+	for range e.processes { // each has its own addresses, which matter to caches and predictors
+		for k, line := range run(b, driver, slices.Concat([]string{fmt.Sprint(e.rounds), strings.Join(names, ",")}, kernels)...) {
 			for i, field := range strings.Fields(line)[1:] {
 				time, _ := strconv.ParseFloat(field, 64)
 				timings[k].times[i] = min(timings[k].times[i], time)
@@ -75,20 +79,36 @@ func timeKernels(b *testing.B, source string, processes int, variants []variant)
 	return timings
 }
 
-// BenchmarkEvaluation prints each variant's speedup over clang -O3 -march=native. "again" is the same build, to show the noise.
-func BenchmarkEvaluation(b *testing.B) {
+const cachedElements = 32000
+
+func policyVariant(b *testing.B) variant {
 	policy, err := loops.NewStrategy(b.Context(), "policy", nil, 0)
 	if err != nil {
 		b.Fatal(err)
 	}
-	variants := []variant{
+	return variant{name: "policy", options: Options{Choose: policy}}
+}
+
+func BenchmarkEvaluation(b *testing.B) {
+	evaluate(b, effort{10, 10, cachedElements}, []variant{
 		{name: "clang"}, {name: "again"}, {name: "llvm", flags: []string{"-mllvm", "-enable-loop-distribute"}},
 		{name: "full", options: Options{Choose: full, Force: true}},
 		{name: "exhaustive", options: Options{Choose: fission.Exhaustive}},
-		{name: "policy", options: Options{Choose: policy}},
-	}
-	timings := timeKernels(b, "testdata/timing/evaluation.c", 10, variants)
+		policyVariant(b),
+	})
+}
+
+// BenchmarkUncached has arrays of 16 or 32 MB each. The matrices stay small.
+func BenchmarkUncached(b *testing.B) {
+	evaluate(b, effort{1, 4, 4_000_000}, []variant{{name: "clang"}, {name: "again"}, policyVariant(b)})
+}
+
+// evaluate prints each variant's speedup over clang -O3 -march=native. "again" is the same build, to show the noise.
+func evaluate(b *testing.B, e effort, variants []variant) {
+	timings := timeKernels(b, "testdata/timing/evaluation.c", e, variants)
+	fmt.Printf("%-28s %9s", "kernel", "clang, ns")
 	for i, v := range variants[1:] {
+		fmt.Printf(" %5.5s", v.name)
 		logs, worst := 0.0, math.Inf(1)
 		for _, t := range timings {
 			logs, worst = logs+math.Log(t.times[0]/t.times[i+1]), min(worst, t.times[0]/t.times[i+1])
@@ -96,7 +116,7 @@ func BenchmarkEvaluation(b *testing.B) {
 		b.ReportMetric(math.Exp(logs/float64(len(timings))), v.name+"-geomean")
 		b.ReportMetric(worst, v.name+"-worst")
 	}
-	fmt.Printf("%-28s %9s again  llvm  full exhaustive policy\n", "kernel", "clang, ns")
+	fmt.Println()
 	for _, t := range timings {
 		fmt.Printf("%-28s %9.0f", t.kernel, t.times[0])
 		for _, time := range t.times[1:] {
@@ -111,7 +131,7 @@ func BenchmarkCalibration(b *testing.B) {
 	variants := []variant{{name: "clang"}, {name: "best", options: Options{Choose: fission.Exhaustive, Force: true}}, {name: "taken", options: Options{Choose: fission.Exhaustive}}}
 	var errors []float64
 	worst := math.Inf(1)
-	for _, t := range timeKernels(b, write(b, "random.c", []byte(kernelFile(*firstSeed, 200))), 2, variants) {
+	for _, t := range timeKernels(b, write(b, "random.c", []byte(kernelFile(*firstSeed, 200))), effort{2, 10, cachedElements}, variants) {
 		if d := t.decisions[2]; d != nil && d.Distributed {
 			worst = min(worst, t.times[0]/t.times[2])
 		}

@@ -27,7 +27,7 @@ func (u *unit) confirm(ctx context.Context, candidates []*candidate) error {
 	for i, c := range candidates {
 		branch := c.latch.Terminator()
 		before.replaced[branch] = detach(branch.Text, "!llvm.loop") + ", !llvm.loop " + before.uniqueNode(append(c.properties(), before.node(markOf(i, whole)))...)
-		if err := after.write(c.analysis, c.parts, c.MinTrips, func(part int) []string { return []string{after.node(markOf(i, part))} }); err != nil {
+		if err := after.write(c, func(part int) []string { return []string{after.node(markOf(i, part))} }); err != nil {
 			return err
 		}
 	}

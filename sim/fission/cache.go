@@ -11,7 +11,7 @@ type stream struct {
 }
 
 func findStreams(g *Graph) (streams []stream) {
-	const near = 4 * lineBytes
+	const near = 4 * LineBytes
 	for i := range g.Ops {
 		op := &g.Ops[i]
 		if op.Kind != Load && op.Kind != Store {
@@ -22,9 +22,9 @@ func findStreams(g *Graph) (streams []stream) {
 			s++
 		}
 		if s == len(streams) {
-			bytes := min(abs(g.Arrays[op.Array].Stride), lineBytes)
+			bytes := min(abs(g.Arrays[op.Array].Stride), LineBytes)
 			if g.Arrays[op.Array].Irregular {
-				bytes = lineBytes / 4 // a guess, between a small table and a miss every time
+				bytes = LineBytes / 4 // a guess, between a small table and a miss every time
 			}
 			streams = append(streams, stream{array: op.Array, offset: op.Offset, bytes: bytes, conditional: true})
 		}
@@ -63,5 +63,5 @@ func (m *Model) Misses(part, before Set) Cost {
 	if footprint > cacheBytes {
 		wait += reused * refillCost
 	}
-	return wait / lineBytes
+	return wait / LineBytes
 }

@@ -4,8 +4,8 @@ import "slices"
 
 // Bounds on the trips in a strip. A dependence that spans a whole strip needs no edge, since strips run in order.
 const (
-	MaxStrip = 128 // with more, the prefetchers fall idle while a scalar part runs
-	minStrip = 64
+	MaxStrip   = 128 // with more, the parts overlap less in the core
+	ShortStrip = 64  // for more than CachedTrips, it spreads the prefetches more evenly
 )
 
 // dep says that op to must follow op from, which touched the same memory in the same trip or an earlier one.
@@ -24,8 +24,8 @@ func findDeps(l *Loop) (deps []dep, strip int) {
 	add := func(from, to int, nearest, furthest int64) {
 		switch {
 		case nearest > furthest, l.Trips > 0 && nearest >= l.Trips:
-		case nearest >= minStrip:
-			strip = int(min(int64(strip), nearest/minStrip*minStrip))
+		case nearest >= ShortStrip:
+			strip = int(min(int64(strip), nearest/ShortStrip*ShortStrip))
 		default:
 			deps = append(deps, dep{from: from, to: to, distance: nearest})
 		}

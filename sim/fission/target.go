@@ -9,6 +9,9 @@ import (
 // Cost is time, in thousandths of a cycle. Whole numbers make it the same on every CPU.
 type Cost = int64
 
+// LineBytes is the size of a cache line.
+const LineBytes = 64
+
 // Cycle is one cycle's Cost.
 const Cycle Cost = 1000
 
@@ -79,7 +82,6 @@ const (
 	forwardCost     = 4 * Cycle // for a store to reach a load, beyond the load's own latency
 	laneCost        = 2 * Cycle // to gather or scatter one element
 
-	lineBytes  = 64
 	cacheBytes = 32 << 10      // the first level's
 	missCost   = 3 * Cycle / 2 // for a line that is new to the strip, with prefetching
 	refillCost = Cycle / 2     // for one that an earlier part used and the first level has lost

@@ -42,6 +42,16 @@ APART float *walks_pointers(float *x, float *y, float *end) {
   return y;
 }
 
+// The counter is a copy of i + 1 from the trip before.
+APART size_t trails(double *x, double *y, size_t n) {
+  size_t i = 1;
+  for (; i + 1 < n; i++) { // distributed
+    x[i] = y[i - 1] * 0.5;
+    y[i] = y[i + 1] - i;
+  }
+  return i;
+}
+
 struct record { float x, y; short tag; };
 APART void fields(struct record *r, size_t n) {
   for (size_t i = 1; i < n; i++) { // distributed
@@ -152,6 +162,10 @@ int main(void) {
   guarded_division(p, q, N), show(p, sizeof p);
   restrict_for_one_trip(a + 1, a, b, N - 1), restrict_for_one_trip(c, a, b, N), show(b, sizeof b);
   columns(200, 5, (void *)a, (void *)b), columns(200, 3, (void *)c, (void *)b), show(c, sizeof c);
+  for (size_t n = 300; n < 3000000; n *= 90) { /* the last has shorter strips */
+    double *x = (double *)huge;
+    printf("%zu\n", trails(x, x + n, n)), show(x + n - 300, 300 * sizeof *x), show(x + 2 * n - 300, 300 * sizeof *x);
+  }
   printf("%d\n", recursive(b, N - 1));
   for (int i = 0; i < N; i++) q[i] = (i + 1) % 9;
   refused(a, b, q, N - 1), show(a, sizeof a);
