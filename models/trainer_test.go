@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -121,10 +120,14 @@ func TestGradientReportsFailures(t *testing.T) {
 	m := perturbed(c, random)
 	_, batch := randomRecordings(c, random, 6)
 	trainer, gradient := must(NewTrainer(m)), make([]float32, len(m.Weights))
-	_, err := trainer.Gradient(batch, func(int, []float32, float32, []float32) (float32, float32) { panic("a learner's bug") }, gradient)
-	if err == nil || !strings.Contains(err.Error(), "a learner's bug") {
-		t.Errorf("a panic in the loss gave %v", err)
-	}
+	func() { // on a goroutine of the tape's own, it would end the worker
+		defer func() {
+			if cause := recover(); cause != "a learner's bug" {
+				t.Errorf("a panic in the loss gave %v", cause)
+			}
+		}()
+		_, _ = trainer.Gradient(batch, func(int, []float32, float32, []float32) (float32, float32) { panic("a learner's bug") }, gradient)
+	}()
 	must(trainer.Gradient(batch, squares, gradient))
 	m.Weights[0] = float32(math.NaN())
 	if _, err := trainer.Gradient(batch, squares, gradient); !errors.Is(err, ErrDiverged) {

@@ -57,13 +57,7 @@ func (in *instruction) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) {
 	return tensor.Shape{capacity}, nil
 }
 
-// Do reports a panic as an error: the tape runs on a goroutine of its own, where no caller could recover it.
-func (in *instruction) Do(inputs ...gorgonia.Value) (output gorgonia.Value, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: %v", in.name, cause)
-		}
-	}()
+func (in *instruction) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	return value{in.run(inputs)}, nil
 }
 

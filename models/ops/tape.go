@@ -3,6 +3,7 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -58,8 +59,8 @@ func (l *lossOperator) Backward(_ Matrix, dy ...*Matrix) { *dy[0] = l.dy }
 
 // Tape is a gorgonia program that computes a loss and its gradient. It serves one goroutine.
 type Tape struct {
-	machine gorgonia.VM
-	end     lossOperator
+	run func() error
+	end lossOperator
 }
 
 // building guards gorgonia's pools of types and nodes, which all graphs share.
@@ -79,16 +80,25 @@ func NewTape(output *Expr, loss Loss) (*Tape, error) {
 	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{cost}, gorgonia.Nodes{seed}, b.weights); err != nil {
 		return nil, fmt.Errorf("differentiating the network: %w", err)
 	}
-	t.machine = gorgonia.NewTapeMachine(b.graph)
+	machine := gorgonia.NewTapeMachine(b.graph)
 	// Its finalizer serves only CUDA, and Go never frees a cycle that has one: the machine leads back to t.
-	runtime.SetFinalizer(t.machine, nil)
+	runtime.SetFinalizer(machine, nil)
+	t.run = whole(machine.Run, machine.Prog())
 	return t, nil
+}
+
+// whole returns a function that runs all of a program on the caller's thread. The machine's RunAll
+// moves to another thread and back, and with every core busy, each move waits for the kernel's
+// scheduler. Its Run does not, but takes instructions, which gorgonia keeps in an unexported field.
+func whole[Instructions any](run func(Instructions) error, program any) func() error {
+	field := reflect.ValueOf(program).Elem().FieldByName("instructions")
+	instructions := reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Interface().(Instructions)
+	return func() error { return run(instructions) }
 }
 
 // Run returns the loss, and adds its gradient to each Param's Grad.
 func (t *Tape) Run() (float32, error) {
-	defer t.machine.Reset()
-	if err := t.machine.RunAll(); err != nil {
+	if err := t.run(); err != nil {
 		return 0, err
 	}
 	return t.end.cost[0], nil
