@@ -126,6 +126,9 @@ func (c *cluster) restartNATS(nodes []*natsNode, wipe bool) bool {
 	for _, node := range nodes {
 		node.start()
 	}
+	if wipe {
+		awaitFormation(nodes)
+	}
 	return true
 }
 

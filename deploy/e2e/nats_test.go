@@ -58,7 +58,18 @@ func newNATS(t *testing.T, count int, more string) []*natsNode {
 		node.start()
 		nodes = append(nodes, node)
 	}
+	awaitFormation(nodes)
 	return nodes
+}
+
+// awaitFormation waits until every node of a new cluster has joined it. Before that, NATS can spare none.
+func awaitFormation(nodes []*natsNode) {
+	if len(nodes) == 1 {
+		return
+	}
+	for _, node := range nodes {
+		node.says("metadata leader")
+	}
 }
 
 func (n *natsNode) store() string { return filepath.Join(n.dir, "store") }
