@@ -62,7 +62,7 @@ func (a *Actor) LogitsBatch(observations []*Observation) *Scores {
 	for _, o := range observations {
 		a.batch.AddObservation(o)
 	}
-	a.net.bindSteps(&a.batch)
+	a.net.bindSteps(&a.batch.decisions)
 	a.net.act()
 	a.scores = a.net.scores(a.net.decoder.scores.Data)
 	a.scores.values = nil

@@ -1,12 +1,19 @@
 package models
 
-import "fmt"
+import (
+	"fmt"
+	"iter"
+)
 
 // Batch holds copies of graphs and of decisions met on them. The zero value is empty.
 type Batch struct {
 	union Graph // all the graphs as one
 	sizes []int // each graph's nodes
+	decisions
+}
 
+// decisions is some observations, end to end.
+type decisions struct {
 	steps                     []step
 	candidates                []Candidate // whose nodes are the union's
 	features, globals, stages []float32
@@ -66,4 +73,30 @@ func (b *Batch) AddObservation(o *Observation) {
 	b.features = append(b.features, o.Features...)
 	b.globals = append(b.globals, o.Global...)
 	b.stages = append(b.stages, o.Stages...)
+}
+
+// pieces divides the decisions, in order, into runs that just reach so many candidates.
+func (b *Batch) pieces(c *Config, candidates int) iter.Seq[decisions] {
+	return func(yield func(decisions) bool) {
+		for rest := b.decisions; len(rest.steps) > 0; {
+			var steps, rows, stages int
+			for ; steps < len(rest.steps) && rows < candidates; steps++ {
+				rows, stages = rows+rest.steps[steps].candidates, stages+rest.steps[steps].stages
+			}
+			piece := decisions{
+				cut(&rest.steps, steps), cut(&rest.candidates, rows),
+				cut(&rest.features, rows*c.CandidateFeatures), cut(&rest.globals, steps*c.GlobalFeatures), cut(&rest.stages, stages),
+			}
+			if !yield(piece) {
+				return
+			}
+		}
+	}
+}
+
+// cut takes the first n elements off a slice.
+func cut[T any](s *[]T, n int) []T {
+	first := (*s)[:n]
+	*s = (*s)[n:]
+	return first
 }

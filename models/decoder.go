@@ -1,9 +1,13 @@
 package models
 
-import "slotwise/models/ops"
+import (
+	"slices"
 
-// A decoder is the operator that scores decisions. Its inputs are the nodes' embeddings and,
-// with the resource embedding, the tables'. Its output is one row: every logit, then every value.
+	"slotwise/models/ops"
+)
+
+// A decoder is the operator that scores decisions. It reads a digest's terms and,
+// with the resource embedding, the tables' embeddings. Its output is one row: every logit, then every value.
 //
 //	state   = dense(pool(nodes)) + globals·W + table 0·W              one row a step
 //	hidden  = ReLU(features·W + node·W + table·W + state)             one row a candidate
@@ -14,19 +18,21 @@ type decoder struct {
 	params ops.Params
 	width  int
 
-	graphPool, rivalPool    ops.Pooling
-	summary, advice, critic *ops.Dense
-	policy, value           *ops.Readout
+	digest digest
+	terms  ops.Param // the digest's output, whose gradient adds up over many runs as a weight's does
 
-	global, feature, node, rival, compare, valueBias *ops.Param
-	table, stateTable                                *ops.Param // nil without the resource embedding
+	rivalPool      ops.Pooling
+	advice, critic *ops.Dense
+	policy, value  *ops.Readout
+
+	global, feature, rival, compare, valueBias *ops.Param
+	table, stateTable                          *ops.Param // nil without the resource embedding
 
 	// The batch, as network.bindSteps sets it.
 	features, globals       ops.Matrix
 	graphOf, stateTableOf   ops.Sparse // of each step
 	stepOf, nodeOf, tableOf ops.Sparse // of each candidate
 
-	nodes, nodeTerms, graphTerms               ops.Matrix // once a graph
 	tables, tableTerms, stateTables            ops.Matrix
 	state, hidden, rivals, context, compared   ops.Matrix
 	scores                                     ops.Matrix
@@ -37,11 +43,11 @@ func newDecoder(params *ops.Params, c Config) *decoder {
 	first, width := len(*params), c.DecoderWidth
 	// Six terms meet in the first ReLU, which wants a gain of about 2 in all.
 	const share = 1.0 / 3
-	d := &decoder{width: width}
-	d.summary = ops.NewDense(params, "decoder.graph", 2*c.Width, width, share/4, ops.Linear)
+	d := &decoder{width: width, terms: ops.Param{Name: "terms"}}
+	d.digest.summary = ops.NewDense(params, "decoder.graph", 2*c.Width, width, share/4, ops.Linear)
 	d.global = params.Weight("decoder.global", c.GlobalFeatures, width, share)
 	d.feature = params.Weight("decoder.feature", c.CandidateFeatures, width, 3*share)
-	d.node = params.Weight("decoder.node", c.Width, width, share)
+	d.digest.node = params.Weight("decoder.node", c.Width, width, share)
 	if c.ResourceEmbedding {
 		d.table = params.Weight("decoder.table", 2*resourceWidth, width, share)
 		d.stateTable = params.Weight("decoder.state_table", 2*resourceWidth, width, share)
@@ -53,17 +59,18 @@ func newDecoder(params *ops.Params, c Config) *decoder {
 	d.critic = ops.NewDense(params, "critic.context", width, width, 2, ops.ReLU)
 	d.value = ops.NewReadout(params, "critic.value", width, 0.01)
 	d.valueBias = params.Bias("critic.bias", 1, 1)
-	d.params = (*params)[first:]
+	d.params = slices.DeleteFunc(append(ops.Params{&d.terms}, (*params)[first:]...), func(p *ops.Param) bool {
+		return slices.Contains(d.digest.Params(), p)
+	})
 	return d
 }
 
 func (d *decoder) Params() ops.Params { return d.params }
 
 func (d *decoder) Forward(x ...ops.Matrix) ops.Matrix {
-	d.prepare(x[0])
 	var tables ops.Matrix
 	if d.table != nil {
-		tables = x[1]
+		tables = x[0]
 	}
 	d.act(tables)
 	d.criticise()
@@ -76,20 +83,13 @@ func project(dst *ops.Matrix, x, weight ops.Matrix) {
 	ops.Product(*dst, ops.Zeros(weight.Cols), x, weight, ops.Linear)
 }
 
-// prepare computes all that depends on the graphs alone.
-func (d *decoder) prepare(nodes ops.Matrix) {
-	d.nodes = nodes
-	project(&d.nodeTerms, nodes, d.node.Value)
-	d.graphTerms = d.summary.Forward(d.graphPool.Forward(nodes))
-}
-
 // act computes the logits.
 func (d *decoder) act(tables ops.Matrix) {
 	steps, candidates := d.globals.Rows, d.features.Rows
 	project(&d.state, d.globals, d.global.Value)
 	project(&d.hidden, d.features, d.feature.Value)
-	ops.Gather(d.state, d.state, &d.graphOf, d.graphTerms, ops.Linear)
-	ops.Gather(d.hidden, d.hidden, &d.nodeOf, d.nodeTerms, ops.Linear)
+	ops.Gather(d.state, d.state, &d.graphOf, d.terms.Value, ops.Linear)
+	ops.Gather(d.hidden, d.hidden, &d.nodeOf, d.terms.Value, ops.Linear)
 	if d.table != nil {
 		d.tables = tables
 		d.stateTables.Resize(steps, tables.Cols)
@@ -118,7 +118,7 @@ func (d *decoder) criticise() {
 	}
 }
 
-// Backward undoes criticise, act and prepare, each from its last line to its first.
+// Backward undoes criticise and act, each from its last line to its first.
 func (d *decoder) Backward(dScores ops.Matrix, dx ...*ops.Matrix) {
 	dLogits, dValues := dScores.Data[:d.features.Rows], dScores.Data[d.features.Rows:]
 	for _, dValue := range dValues {
@@ -139,16 +139,14 @@ func (d *decoder) Backward(dScores ops.Matrix, dx ...*ops.Matrix) {
 	dState := d.dContext
 	ops.Scatter(dState, &d.stepOf, d.dHidden)
 	if d.table != nil {
-		unproject(dx[1], d.tables, d.table, d.collect(d.tables.Rows, &d.tableOf, d.dHidden))
+		unproject(dx[0], d.tables, d.table, d.collect(d.tables.Rows, &d.tableOf, d.dHidden))
 		unproject(&d.dPool, d.stateTables, d.stateTable, dState)
-		ops.Scatter(*dx[1], &d.stateTableOf, d.dPool)
+		ops.Scatter(*dx[0], &d.stateTableOf, d.dPool)
 	}
 	d.feature.Backward(d.features, d.dHidden)
 	d.global.Backward(d.globals, dState)
-
-	unproject(dx[0], d.nodes, d.node, d.collect(d.nodes.Rows, &d.nodeOf, d.dHidden))
-	d.summary.Backward(d.collect(d.graphTerms.Rows, &d.graphOf, dState), &d.dPool)
-	d.graphPool.AddBackward(d.dPool, *dx[0])
+	ops.Scatter(d.terms.Grad, &d.nodeOf, d.dHidden)
+	ops.Scatter(d.terms.Grad, &d.graphOf, dState)
 }
 
 // collect returns the gradient of the rows that picks gathered from, valid until the next call.

@@ -48,15 +48,15 @@ func rowsOf(kind string, features []float32, rows, cols int) ops.Matrix {
 func (n *network) bindGraphs(b *Batch) {
 	n.nodes = rowsOf("node", b.union.Features, b.union.Nodes, n.config.NodeFeatures)
 	n.encoder.connect(&b.union)
-	graphs := &n.decoder.graphPool.Segments
+	graphs := &n.decoder.digest.pool.Segments
 	graphs.Reset()
 	for _, nodes := range b.sizes {
 		graphs.Add(nodes)
 	}
 }
 
-// bindSteps points the operators at a batch's observations.
-func (n *network) bindSteps(b *Batch) {
+// bindSteps points the operators at decisions on the bound graphs.
+func (n *network) bindSteps(b *decisions) {
 	d := n.decoder
 	d.features = rowsOf("candidate", b.features, len(b.candidates), n.config.CandidateFeatures)
 	d.globals = rowsOf("global", b.globals, len(b.steps), n.config.GlobalFeatures)
@@ -66,7 +66,7 @@ func (n *network) bindSteps(b *Batch) {
 	d.nodeOf.Reset()
 	for i, s := range b.steps {
 		d.rivalPool.Segments.Add(s.candidates)
-		d.graphOf.Pick(int32(s.graph))
+		d.graphOf.Pick(int32(n.nodes.Rows + s.graph))
 		for range s.candidates {
 			d.stepOf.Pick(int32(i))
 		}
@@ -79,7 +79,7 @@ func (n *network) bindSteps(b *Batch) {
 	}
 }
 
-func (n *network) bindTables(b *Batch) {
+func (n *network) bindTables(b *decisions) {
 	d, tables, candidates := n.decoder, &n.tablePool.Segments, b.candidates
 	tables.Reset()
 	d.stateTableOf.Reset()
@@ -108,7 +108,9 @@ func (n *network) bindTables(b *Batch) {
 }
 
 // encode runs all that depends on the bound graphs alone.
-func (n *network) encode() { n.decoder.prepare(n.encoder.forward(n.embed.Forward(n.nodes))) }
+func (n *network) encode() {
+	n.decoder.terms.Value = n.decoder.digest.Forward(n.encoder.forward(n.embed.Forward(n.nodes)))
+}
 
 // act computes the bound observations' logits, after encode.
 func (n *network) act() {
@@ -119,14 +121,18 @@ func (n *network) act() {
 	n.decoder.act(tables)
 }
 
-// expr is the whole network, for a tape.
-func (n *network) expr() *ops.Expr {
-	nodes := n.encoder.expr(ops.Apply(n.embed, ops.Input(&n.nodes)))
+// graphExpr is encode, for a tape.
+func (n *network) graphExpr() *ops.Expr {
+	return ops.Apply(&n.decoder.digest, n.encoder.expr(ops.Apply(n.embed, ops.Input(&n.nodes))))
+}
+
+// stepExpr is act and the critic, for a tape.
+func (n *network) stepExpr() *ops.Expr {
 	if !n.config.ResourceEmbedding {
-		return ops.Apply(n.decoder, nodes)
+		return ops.Apply(n.decoder)
 	}
 	rows := ops.Apply(n.resources[1], ops.Apply(n.resources[0], ops.Input(&n.stages)))
-	return ops.Apply(n.decoder, nodes, ops.Apply(&n.tablePool, rows))
+	return ops.Apply(n.decoder, ops.Apply(&n.tablePool, rows))
 }
 
 // scores divides a row laid out as the decoder's output.

@@ -15,19 +15,29 @@ type Loss func(step int, logits []float32, value float32, dLogits []float32) (lo
 // ErrDiverged reports a loss that is NaN or infinite.
 var ErrDiverged = errors.New("the loss is not finite: training has diverged; try a lower learning rate")
 
-// Trainer takes gradients on a gorgonia tape. It serves one goroutine.
+// Trainer takes gradients on two gorgonia tapes. One encodes a batch's graphs, and as its loss runs
+// the other on each piece of the batch's decisions. It serves one goroutine.
 type Trainer struct {
-	model *Model
-	net   *network
-	tape  *ops.Tape
+	model         *Model
+	net           *network
+	graphs, steps *ops.Tape
+	pieceRows     int // candidates: few enough for a piece's buffers to stay in one core's cache
+
+	// The call in hand.
+	batch *Batch
 	loss  Loss
+	step  int
+	sum   float64
+	err   error
 }
 
 // NewTrainer returns a trainer that reads m's weights in place, as they are at each call.
-func NewTrainer(m *Model) (*Trainer, error) {
-	t := &Trainer{model: m, net: newNetwork(m.Config)}
-	var err error
-	if t.tape, err = ops.NewTape(t.net.expr(), t.sumLosses); err != nil {
+func NewTrainer(m *Model) (_ *Trainer, err error) {
+	t := &Trainer{model: m, net: newNetwork(m.Config), pieceRows: 768}
+	if t.graphs, err = ops.NewTape(t.net.graphExpr(), t.decode); err != nil {
+		return nil, err
+	}
+	if t.steps, err = ops.NewTape(t.net.stepExpr(), t.addLosses); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -42,25 +52,37 @@ func (t *Trainer) Gradient(b *Batch, loss Loss, gradient []float32) (float32, er
 	if b.Steps() == 0 {
 		return 0, nil
 	}
-	t.loss = loss
+	t.batch, t.loss, t.step, t.sum, t.err = b, loss, 0, 0, nil
 	t.net.params.Bind(t.model.Weights, gradient)
 	t.net.bindGraphs(b)
-	t.net.bindSteps(b)
-	sum, err := t.tape.Run()
-	if err == nil && !finite(sum) {
+	sum, err := t.graphs.Run()
+	if err = errors.Join(err, t.err); err == nil && !finite(sum) {
 		err = ErrDiverged
 	}
 	return sum, err
 }
 
-func (t *Trainer) sumLosses(y, dy ops.Matrix) float32 {
+// decode is the loss of the graphs' terms.
+func (t *Trainer) decode(terms, dTerms ops.Matrix) float32 {
+	clear(dTerms.Data)
+	t.net.decoder.terms.Value, t.net.decoder.terms.Grad = terms, dTerms
+	for piece := range t.batch.pieces(&t.net.config, t.pieceRows) {
+		t.net.bindSteps(&piece)
+		if _, t.err = t.steps.Run(); t.err != nil {
+			break
+		}
+	}
+	return float32(t.sum)
+}
+
+// addLosses is the loss of a piece's scores.
+func (t *Trainer) addLosses(y, dy ops.Matrix) float32 {
 	clear(dy.Data)
 	scores, derivatives := t.net.scores(y.Data), t.net.scores(dy.Data)
-	var sum float64
-	for step, value := range scores.values {
-		loss, dValue := t.loss(step, scores.Logits(step), value, derivatives.Logits(step))
-		sum += float64(loss)
-		derivatives.values[step] = dValue
+	before := t.sum
+	for i, value := range scores.values {
+		loss, dValue := t.loss(t.step, scores.Logits(i), value, derivatives.Logits(i))
+		t.step, t.sum, derivatives.values[i] = t.step+1, t.sum+float64(loss), dValue
 	}
-	return float32(sum)
+	return float32(t.sum - before)
 }

@@ -115,6 +115,24 @@ func TestGradientForgetsEarlierBatchesAndOtherTrainers(t *testing.T) {
 	})
 }
 
+func TestTheSizeOfAPieceChangesNoBit(t *testing.T) {
+	eachVariant(t, func(t *testing.T, c Config, random *rand.Rand) {
+		m := perturbed(c, random)
+		_, batch := randomRecordings(c, random, 30, 1, 20)
+		gradient := func(pieceRows int) []float32 {
+			trainer, gradient := must(NewTrainer(m)), make([]float32, len(m.Weights))
+			trainer.pieceRows = pieceRows
+			loss := must(trainer.Gradient(batch, squares, gradient))
+			return append(gradient, loss)
+		}
+		for _, rows := range []int{1, 7, 20} {
+			if !slices.Equal(gradient(rows), gradient(math.MaxInt)) {
+				t.Errorf("pieces of %d rows give another gradient", rows)
+			}
+		}
+	})
+}
+
 func TestGradientReportsFailures(t *testing.T) {
 	c, random := smallConfig(GAT), rand.New(rand.NewPCG(5, 6))
 	m := perturbed(c, random)
