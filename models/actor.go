@@ -8,7 +8,8 @@ import "slotwise/models/ops"
 type Actor struct {
 	model  *Model
 	net    *network
-	batch  Batch
+	graph  graphs
+	steps  decisions
 	scores Scores
 }
 
@@ -32,10 +33,10 @@ func NewActor(m *Model) *Actor { return &Actor{model: m, net: newNetwork(m.Confi
 
 // Encode embeds the graph that the next observations belong to. Call it again after the weights change.
 func (a *Actor) Encode(g *Graph) {
-	a.batch.Reset()
-	a.batch.AddGraph(g)
+	a.graph.reset()
+	a.graph.AddGraph(g)
 	a.net.params.Bind(a.model.Weights, nil)
-	a.net.bindGraphs(&a.batch)
+	a.net.bindGraphs(&a.graph)
 	a.net.encode()
 }
 
@@ -58,11 +59,11 @@ func (a *Actor) ScoreBatch(observations []*Observation) *Scores {
 
 // LogitsBatch is ScoreBatch without the critic: its result has no values.
 func (a *Actor) LogitsBatch(observations []*Observation) *Scores {
-	a.batch.dropSteps()
+	a.steps.reset()
 	for _, o := range observations {
-		a.batch.AddObservation(o)
+		a.steps.add(o, &a.graph)
 	}
-	a.net.bindSteps(&a.batch.decisions)
+	a.net.bindSteps(&a.steps)
 	a.net.act()
 	a.scores = a.net.scores(a.net.decoder.scores.Data)
 	a.scores.values = nil

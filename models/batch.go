@@ -2,14 +2,59 @@ package models
 
 import (
 	"fmt"
-	"iter"
+	"slices"
 )
+
+// pieceRows is how many candidates are differentiated at once, so that their buffers stay in one core's cache.
+const pieceRows = 768
 
 // Batch holds copies of graphs and of decisions met on them. The zero value is empty.
 type Batch struct {
-	union Graph // all the graphs as one
-	sizes []int // each graph's nodes
-	decisions
+	graphs
+	pieces []decisions // each but the last has just reached pieceRows
+	steps  int
+}
+
+// Reset empties the batch, and keeps its storage.
+func (b *Batch) Reset() {
+	b.graphs.reset()
+	b.pieces, b.steps = b.pieces[:0], 0
+}
+
+// Steps returns the number of observations.
+func (b *Batch) Steps() int { return b.steps }
+
+// AddObservation adds a decision on the last graph. Any number of episodes may share a graph.
+func (b *Batch) AddObservation(o *Observation) {
+	if n := len(b.pieces); n == 0 || len(b.pieces[n-1].candidates) >= pieceRows {
+		b.pieces = slices.Grow(b.pieces, 1)[:n+1]
+		b.pieces[n].reset()
+	}
+	b.pieces[len(b.pieces)-1].add(o, &b.graphs)
+	b.steps++
+}
+
+type graphs struct {
+	union Graph // all of them as one
+	sizes []int // each one's nodes
+}
+
+func (gs *graphs) reset() {
+	gs.union, gs.sizes = Graph{Features: gs.union.Features[:0], Edges: gs.union.Edges[:0]}, gs.sizes[:0]
+}
+
+// AddGraph adds the graph that the next observations belong to.
+func (gs *graphs) AddGraph(g *Graph) {
+	first := int32(gs.union.Nodes)
+	for _, e := range g.Edges {
+		if min(e.From, e.To) < 0 || int(max(e.From, e.To)) >= g.Nodes {
+			panic(fmt.Sprintf("models: edge %d→%d is outside a graph of %d nodes", e.From, e.To, g.Nodes))
+		}
+		gs.union.Edges = append(gs.union.Edges, Edge{first + e.From, first + e.To, e.Type})
+	}
+	gs.union.Nodes += g.Nodes
+	gs.union.Features = append(gs.union.Features, g.Features...)
+	gs.sizes = append(gs.sizes, g.Nodes)
 }
 
 // decisions is some observations, end to end.
@@ -19,84 +64,33 @@ type decisions struct {
 	features, globals, stages []float32
 }
 
-// A step counts what one observation added to its batch.
+// A step counts what one observation added.
 type step struct {
 	graph, candidates, resources, stages int
 }
 
-// Reset empties the batch, and keeps its storage.
-func (b *Batch) Reset() {
-	b.union = Graph{Features: b.union.Features[:0], Edges: b.union.Edges[:0]}
-	b.sizes = b.sizes[:0]
-	b.dropSteps()
+func (d *decisions) reset() {
+	*d = decisions{d.steps[:0], d.candidates[:0], d.features[:0], d.globals[:0], d.stages[:0]}
 }
 
-func (b *Batch) dropSteps() {
-	b.steps, b.candidates = b.steps[:0], b.candidates[:0]
-	b.features, b.globals, b.stages = b.features[:0], b.globals[:0], b.stages[:0]
-}
-
-// Steps returns the number of observations.
-func (b *Batch) Steps() int { return len(b.steps) }
-
-// AddGraph adds the graph that the next observations belong to.
-func (b *Batch) AddGraph(g *Graph) {
-	first := int32(b.union.Nodes)
-	for _, e := range g.Edges {
-		if min(e.From, e.To) < 0 || int(max(e.From, e.To)) >= g.Nodes {
-			panic(fmt.Sprintf("models: edge %d→%d is outside a graph of %d nodes", e.From, e.To, g.Nodes))
-		}
-		b.union.Edges = append(b.union.Edges, Edge{first + e.From, first + e.To, e.Type})
-	}
-	b.union.Nodes += g.Nodes
-	b.union.Features = append(b.union.Features, g.Features...)
-	b.sizes = append(b.sizes, g.Nodes)
-}
-
-// AddObservation adds a decision on the last graph. Any number of episodes may share a graph.
-func (b *Batch) AddObservation(o *Observation) {
-	graph := len(b.sizes) - 1
+// add adds a decision on the last of some graphs.
+func (d *decisions) add(o *Observation, on *graphs) {
+	graph := len(on.sizes) - 1
 	if graph < 0 {
 		panic("models: an observation came before its graph")
 	}
-	nodes := b.sizes[graph]
+	nodes := on.sizes[graph]
 	for _, c := range o.Candidates {
 		if c.Node < NoNode || int(c.Node) >= nodes {
 			panic(fmt.Sprintf("models: candidate node %d is outside a graph of %d nodes", c.Node, nodes))
 		}
 		if c.Node != NoNode {
-			c.Node += int32(b.union.Nodes - nodes)
+			c.Node += int32(on.union.Nodes - nodes)
 		}
-		b.candidates = append(b.candidates, c)
+		d.candidates = append(d.candidates, c)
 	}
-	b.steps = append(b.steps, step{graph, len(o.Candidates), o.Resources, len(o.Stages)})
-	b.features = append(b.features, o.Features...)
-	b.globals = append(b.globals, o.Global...)
-	b.stages = append(b.stages, o.Stages...)
-}
-
-// pieces divides the decisions, in order, into runs that just reach so many candidates.
-func (b *Batch) pieces(c *Config, candidates int) iter.Seq[decisions] {
-	return func(yield func(decisions) bool) {
-		for rest := b.decisions; len(rest.steps) > 0; {
-			var steps, rows, stages int
-			for ; steps < len(rest.steps) && rows < candidates; steps++ {
-				rows, stages = rows+rest.steps[steps].candidates, stages+rest.steps[steps].stages
-			}
-			piece := decisions{
-				cut(&rest.steps, steps), cut(&rest.candidates, rows),
-				cut(&rest.features, rows*c.CandidateFeatures), cut(&rest.globals, steps*c.GlobalFeatures), cut(&rest.stages, stages),
-			}
-			if !yield(piece) {
-				return
-			}
-		}
-	}
-}
-
-// cut takes the first n elements off a slice.
-func cut[T any](s *[]T, n int) []T {
-	first := (*s)[:n]
-	*s = (*s)[n:]
-	return first
+	d.steps = append(d.steps, step{graph, len(o.Candidates), o.Resources, len(o.Stages)})
+	d.features = append(d.features, o.Features...)
+	d.globals = append(d.globals, o.Global...)
+	d.stages = append(d.stages, o.Stages...)
 }

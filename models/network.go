@@ -45,13 +45,13 @@ func rowsOf(kind string, features []float32, rows, cols int) ops.Matrix {
 }
 
 // bindGraphs points the operators at a batch's graphs.
-func (n *network) bindGraphs(b *Batch) {
+func (n *network) bindGraphs(b *graphs) {
 	n.nodes = rowsOf("node", b.union.Features, b.union.Nodes, n.config.NodeFeatures)
 	n.encoder.connect(&b.union)
-	graphs := &n.decoder.digest.pool.Segments
-	graphs.Reset()
+	segments := &n.decoder.digest.pool.Segments
+	segments.Reset()
 	for _, nodes := range b.sizes {
-		graphs.Add(nodes)
+		segments.Add(nodes)
 	}
 }
 

@@ -141,9 +141,9 @@ func (s *stock) loss(c Config, b *Batch) *G.Node {
 		nodes = s.layer(c, fmt.Sprint("encoder.", i), stockRelations(c, &b.union), nodes)
 	}
 	var graphOf, stateTableOf, stepOf, nodeOf, tableOf, stepSizes, tableSizes []int
-	for i, step := range b.steps {
+	for i, step := range b.pieces[0].steps {
 		graphOf, stateTableOf, stepSizes = append(graphOf, step.graph), append(stateTableOf, len(tableSizes)), append(stepSizes, step.candidates)
-		for _, candidate := range b.candidates[len(stepOf):][:step.candidates] {
+		for _, candidate := range b.pieces[0].candidates[len(stepOf):][:step.candidates] {
 			stepOf, nodeOf, tableOf = append(stepOf, i), append(nodeOf, int(candidate.Node)), append(tableOf, len(tableSizes)+int(candidate.Table))
 		}
 		for range step.stages / step.resources / c.StageFeatures {
@@ -151,10 +151,10 @@ func (s *stock) loss(c Config, b *Batch) *G.Node {
 		}
 	}
 	w := s.weights
-	state := add(s.pick(s.dense("decoder.graph", s.pool(nodes, b.sizes)), graphOf), mul(s.rows(b.globals, c.GlobalFeatures), w["decoder.global"]))
-	hidden := add(mul(s.rows(b.features, c.CandidateFeatures), w["decoder.feature"]), mul(s.pick(nodes, nodeOf), w["decoder.node"]))
+	state := add(s.pick(s.dense("decoder.graph", s.pool(nodes, b.sizes)), graphOf), mul(s.rows(b.pieces[0].globals, c.GlobalFeatures), w["decoder.global"]))
+	hidden := add(mul(s.rows(b.pieces[0].features, c.CandidateFeatures), w["decoder.feature"]), mul(s.pick(nodes, nodeOf), w["decoder.node"]))
 	if c.ResourceEmbedding {
-		tables := s.pool(relu(s.dense("resources.1", relu(s.dense("resources.0", s.rows(b.stages, c.StageFeatures))))), tableSizes)
+		tables := s.pool(relu(s.dense("resources.1", relu(s.dense("resources.0", s.rows(b.pieces[0].stages, c.StageFeatures))))), tableSizes)
 		state = add(state, mul(s.pick(tables, stateTableOf), w["decoder.state_table"]))
 		hidden = add(hidden, mul(s.pick(tables, tableOf), w["decoder.table"]))
 	}
@@ -171,7 +171,7 @@ func (s *stock) loss(c Config, b *Batch) *G.Node {
 		return G.Must(G.Sum(times(G.Must(G.Square(miss)), s.filled(x, 0.25))))
 	}
 	values := readout("critic.value", relu(s.dense("critic.context", context)))
-	return add(cost(readout("actor.logit", compared)), cost(add(values, s.remap(s.pick(w["critic.bias"], make([]int, len(b.steps))), 2, func(int) int { return 0 }))))
+	return add(cost(readout("actor.logit", compared)), cost(add(values, s.remap(s.pick(w["critic.bias"], make([]int, len(b.pieces[0].steps))), 2, func(int) int { return 0 }))))
 }
 
 func TestGradientMatchesStockOperators(t *testing.T) {

@@ -21,7 +21,6 @@ type Trainer struct {
 	model         *Model
 	net           *network
 	graphs, steps *ops.Tape
-	pieceRows     int // candidates: few enough for a piece's buffers to stay in one core's cache
 
 	// The call in hand.
 	batch *Batch
@@ -33,7 +32,7 @@ type Trainer struct {
 
 // NewTrainer returns a trainer that reads m's weights in place, as they are at each call.
 func NewTrainer(m *Model) (_ *Trainer, err error) {
-	t := &Trainer{model: m, net: newNetwork(m.Config), pieceRows: 768}
+	t := &Trainer{model: m, net: newNetwork(m.Config)}
 	if t.graphs, err = ops.NewTape(t.net.graphExpr(), t.decode); err != nil {
 		return nil, err
 	}
@@ -54,7 +53,7 @@ func (t *Trainer) Gradient(b *Batch, loss Loss, gradient []float32) (float32, er
 	}
 	t.batch, t.loss, t.step, t.sum, t.err = b, loss, 0, 0, nil
 	t.net.params.Bind(t.model.Weights, gradient)
-	t.net.bindGraphs(b)
+	t.net.bindGraphs(&b.graphs)
 	sum, err := t.graphs.Run()
 	if err = errors.Join(err, t.err); err == nil && !finite(sum) {
 		err = ErrDiverged
@@ -66,8 +65,8 @@ func (t *Trainer) Gradient(b *Batch, loss Loss, gradient []float32) (float32, er
 func (t *Trainer) decode(terms, dTerms ops.Matrix) float32 {
 	clear(dTerms.Data)
 	t.net.decoder.terms.Value, t.net.decoder.terms.Grad = terms, dTerms
-	for piece := range t.batch.pieces(&t.net.config, t.pieceRows) {
-		t.net.bindSteps(&piece)
+	for i := range t.batch.pieces {
+		t.net.bindSteps(&t.batch.pieces[i])
 		if _, t.err = t.steps.Run(); t.err != nil {
 			break
 		}

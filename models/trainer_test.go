@@ -115,20 +115,28 @@ func TestGradientForgetsEarlierBatchesAndOtherTrainers(t *testing.T) {
 	})
 }
 
-func TestTheSizeOfAPieceChangesNoBit(t *testing.T) {
+func TestPiecesChangeNoBit(t *testing.T) {
 	eachVariant(t, func(t *testing.T, c Config, random *rand.Rand) {
-		m := perturbed(c, random)
-		_, batch := randomRecordings(c, random, 30, 1, 20)
-		gradient := func(pieceRows int) []float32 {
-			trainer, gradient := must(NewTrainer(m)), make([]float32, len(m.Weights))
-			trainer.pieceRows = pieceRows
-			loss := must(trainer.Gradient(batch, squares, gradient))
+		trainer := must(NewTrainer(perturbed(c, random)))
+		recordings, batch := randomRecordings(c, random, 30, 1, 20)
+		last := recordings[len(recordings)-1]
+		for len(batch.pieces) < 3 {
+			batch.AddObservation(last.steps[random.IntN(len(last.steps))])
+		}
+		var whole decisions
+		for _, p := range batch.pieces {
+			whole = decisions{
+				append(whole.steps, p.steps...), append(whole.candidates, p.candidates...),
+				append(whole.features, p.features...), append(whole.globals, p.globals...), append(whole.stages, p.stages...),
+			}
+		}
+		gradient := func(b *Batch) []float32 {
+			gradient := make([]float32, len(trainer.model.Weights))
+			loss := must(trainer.Gradient(b, squares, gradient))
 			return append(gradient, loss)
 		}
-		for _, rows := range []int{1, 7, 20} {
-			if !slices.Equal(gradient(rows), gradient(math.MaxInt)) {
-				t.Errorf("pieces of %d rows give another gradient", rows)
-			}
+		if !slices.Equal(gradient(batch), gradient(&Batch{batch.graphs, []decisions{whole}, batch.steps})) {
+			t.Error("one piece gives another gradient than three")
 		}
 	})
 }

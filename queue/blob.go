@@ -29,7 +29,7 @@ const maxTransfers = 16
 
 // ballast is memory that is never touched, and so costs only addresses. Go collects garbage each time
 // the heap doubles, and the blobs that pass through a small heap would double it many times a second.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 128<<20) })
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
 
 // ErrMissing says that a blob is not there, as opposed to out of reach.
 var ErrMissing = errors.New("no such blob")

@@ -10,8 +10,8 @@ import (
 	"slotwise/models/learn"
 )
 
-// learners serves all of a process's slots. A learner's buffers grow to tens of megabytes,
-// so one for each architecture in each slot would take gigabytes.
+// learners serves all of a process's slots. A learner's buffers grow with its network and its
+// regions, so one for each architecture in each slot could take gigabytes.
 var learners learnerPool
 
 // learnerPool keeps the learners that were used last: three for every two threads, so that two

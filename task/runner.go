@@ -15,7 +15,10 @@ import (
 )
 
 // Runner does jobs, one at a time. It keeps the inputs and tapes of its latest ones.
-type Runner struct{ cache cache }
+type Runner struct {
+	cache cache
+	batch models.Batch
+}
 
 // NewRunner returns a Runner for one worker slot.
 func NewRunner() *Runner { return &Runner{} }
@@ -45,7 +48,7 @@ func (r *Runner) Do(ctx context.Context, work schema.Work, fetch schema.Fetch) (
 	case schema.Init:
 		return j.initialise()
 	case schema.Rollout, schema.Gradient:
-		return j.shard()
+		return j.shard(&r.batch)
 	case schema.Update:
 		return j.update()
 	case schema.Evaluate:
@@ -97,7 +100,7 @@ func summary(c models.Config) string {
 		c.Network, c.Task, c.FeatureVersion, c.Depth, c.Width, c.Heads, c.DecoderWidth, c.ResourceEmbedding)
 }
 
-func (j *job) shard() (schema.Output, error) {
+func (j *job) shard(batch *models.Batch) (schema.Output, error) {
 	state, err := j.state()
 	if err != nil {
 		return schema.Output{}, err
@@ -110,6 +113,7 @@ func (j *job) shard() (schema.Output, error) {
 	if err != nil {
 		return schema.Output{}, err
 	}
+	learner.Borrow(batch)
 	out, err := j.learn(learner, state, source)
 	learners.put(state.Model.Config, learner) // not after a panic, which may leave it in any state
 	return out, err

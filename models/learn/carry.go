@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 )
 
 // step is what a loss needs to know of one decision. The observation is not kept: a replay makes it again.
@@ -27,6 +28,7 @@ var (
 )
 
 func appendProblem(carry []byte, seed uint64, steps []step) []byte {
+	carry = slices.Grow(carry, problemBytes+stepBytes*len(steps))
 	carry = order.AppendUint32(order.AppendUint64(carry, seed), uint32(len(steps)))
 	for _, s := range steps {
 		carry = order.AppendUint32(carry, uint32(s.action))

@@ -58,7 +58,7 @@ type Learner struct {
 	part      part
 
 	// The problem in hand.
-	batch models.Batch
+	batch *models.Batch
 	steps []step
 
 	probabilities []float32
@@ -74,8 +74,12 @@ func New(architecture models.Config) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Learner{model: model, player: NewPlayer(model), trainer: trainer}, nil
+	return &Learner{model: model, player: NewPlayer(model), trainer: trainer, batch: new(models.Batch)}, nil
 }
+
+// Borrow has the learner keep its decisions in b. A batch grows to tens of megabytes and
+// suits any architecture, so learners that take turns should share one.
+func (l *Learner) Borrow(b *models.Batch) { l.batch = b }
 
 // Rollout plays a shard's episodes. It returns their part for Update, and what Gradient needs to replay them.
 func (l *Learner) Rollout(ctx context.Context, c Config, state *models.Checkpoint, source Source, seed uint64) (part, carry []byte, err error) {
@@ -186,7 +190,7 @@ func (l *Learner) differentiate() error {
 	if len(l.steps) == 0 {
 		return nil
 	}
-	sum, err := l.trainer.Gradient(&l.batch, func(i int, logits []float32, value float32, dLogits []float32) (float32, float32) {
+	sum, err := l.trainer.Gradient(l.batch, func(i int, logits []float32, value float32, dLogits []float32) (float32, float32) {
 		return l.algorithm.loss(l, &l.steps[i], logits, value, dLogits)
 	}, l.part.gradient)
 	l.part.sums[learned] += float64(len(l.steps))
