@@ -21,7 +21,7 @@ func serverAccount(dir folder) (account, error) {
 	if os.Geteuid() != 0 {
 		return account{}, nil
 	}
-	if info, err := os.Stat(dir.data()); err == nil && owner(info).Uid != 0 {
+	if info, err := os.Stat(dir.server()); err == nil && owner(info).Uid != 0 {
 		return account{owner(info)}, nil
 	}
 	for _, name := range []string{"slotwise", "postgres", "daemon"} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
 )
 
@@ -15,31 +16,53 @@ type claim struct {
 	Boot   string `json:"boot"`   // Linux's boot ID, which containers with different host names share
 	Dir    folder `json:"dir"`    // the claimed folder, as its claimant named it
 	Socket string `json:"socket"` // the folder of the server's socket
+
+	Job      string `json:"job,omitempty"`      // Slurm's cluster and job ID
+	Restarts int    `json:"restarts,omitempty"` // how often Slurm had requeued that job
 }
 
-// claimedError refuses a folder that a server on another host may be writing.
-// No time-out can tell a dead host from a suspended one, so only the user may override it.
+// claimedError refuses a folder that a server on another host may be writing. No time-out can
+// tell a dead host from a suspended one, so only the user may override it, or Slurm: see takeover.go.
 type claimedError struct{ host, path string }
 
 func (e *claimedError) Error() string {
 	return fmt.Sprintf("it is in use on host %q, and two servers would corrupt it; run this command there, or, if slotwise no longer runs there, delete %s", e.host, e.path)
 }
 
-func thisHost() claim {
+// thisHost is a variable so that a test can be several hosts.
+var thisHost = func() claim {
 	host, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return claim{Host: host, Boot: strings.TrimSpace(string(boot))}
+	c := claim{Host: host, Boot: strings.TrimSpace(string(boot))}
+	if job := os.Getenv("SLURM_JOB_ID"); job != "" {
+		c.Job = os.Getenv("SLURM_CLUSTER_NAME") + "/" + job
+		c.Restarts, _ = strconv.Atoi(os.Getenv("SLURM_RESTART_COUNT")) // unset until the first
+	}
+	return c
 }
 
-// readClaim returns the claim if this host made it, in which case file locks can be trusted.
-func readClaim(dir folder) (claim, error) {
-	var c claim
+func loadClaim(dir folder) (c claim, err error) {
 	text, err := os.ReadFile(dir.claim())
 	if err != nil {
 		return c, err
 	}
 	if err := json.Unmarshal(text, &c); err != nil {
 		return c, fmt.Errorf("%s: %w", dir.claim(), err)
+	}
+	return c, nil
+}
+
+// lost reports whether the claim has been removed or replaced. A disk that does not answer proves neither.
+func (c claim) lost() bool {
+	current, err := loadClaim(c.Dir)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && current != c
+}
+
+// readClaim returns the claim if this host made it, in which case file locks can be trusted.
+func readClaim(dir folder) (claim, error) {
+	c, err := loadClaim(dir)
+	if err != nil {
+		return c, err
 	}
 	if here := thisHost(); c.Host != here.Host && (c.Boot != here.Boot || c.Boot == "") {
 		return c, &claimedError{host: c.Host, path: dir.claim()}
@@ -51,18 +74,19 @@ func readClaim(dir folder) (claim, error) {
 	return c, nil
 }
 
-// stakeClaim claims the folder for this host. The caller holds server.lock.
-func stakeClaim(dir folder, socket string) error {
+// stake claims the folder for this host. The caller holds server.lock.
+func (c claim) stake() error {
+	dir := c.Dir
 	stale, err := readClaim(dir)
 	if err == nil {
 		err = dropClaim(dir, stale.Socket)
+	} else if c.supersedes(stale) {
+		err = evict(dir)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 
-	c := thisHost()
-	c.Dir, c.Socket = dir, socket
 	draft, err := os.CreateTemp(string(dir), "claim-*")
 	if err != nil {
 		return err

@@ -18,6 +18,10 @@ func (f folder) claim() string      { return filepath.Join(string(f), "claim.jso
 func (f folder) log() string        { return filepath.Join(string(f), "postgres.log") }
 func (f folder) server() string     { return filepath.Join(string(f), "server") }
 func (f folder) data() string       { return filepath.Join(f.server(), "data") }
+func (f folder) pidFile() string    { return filepath.Join(f.data(), "postmaster.pid") }
+
+// Beside the data folder: one that is being made, and one that an evicted server may still have open.
+const draftData, evictedData = "data.new", "data.evicted"
 
 func openFolder(path string) (folder, error) {
 	path, err := filepath.Abs(path)

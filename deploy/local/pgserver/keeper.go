@@ -20,6 +20,8 @@ const (
 	// A first server that exits by itself within settleTime cannot start at all.
 	settleTime   = 5 * time.Second
 	restartDelay = 200 * time.Millisecond
+	// claimInterval is how often the keeper checks that the folder is still this host's.
+	claimInterval = time.Second
 )
 
 // The keeper is whichever program called Start, run again. Taking over in init lets test
@@ -31,7 +33,9 @@ func init() {
 	var p plan
 	err := json.Unmarshal([]byte(os.Args[1]), &p)
 	if err == nil {
-		err = errors.Join(p.keep(os.NewFile(3, "server.lock")), dropClaim(p.Dir, p.Socket))
+		if err = p.keep(os.NewFile(3, "server.lock")); !p.lost() {
+			err = errors.Join(err, dropClaim(p.Dir, p.Socket))
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, keeperName+":", err)
@@ -58,9 +62,15 @@ func (p plan) keep(lock *os.File) error {
 		_ = alone.Close()
 	}()
 
-	// No server holds the lock, so this is stale, and its process ID may be another's by now.
-	_ = os.Remove(filepath.Join(p.Dir.data(), "postmaster.pid"))
-	for first := true; ; first = false {
+	evicted := make(chan struct{})
+	go func() {
+		for !p.lost() {
+			time.Sleep(claimInterval)
+		}
+		close(evicted)
+	}()
+
+	for first := true; !p.lost(); first = false {
 		cmd := p.postgres(lock, server)
 		started := time.Now()
 		if err := cmd.Start(); err != nil {
@@ -70,19 +80,28 @@ func (p plan) keep(lock *os.File) error {
 		go func() { exited <- cmd.Wait() }()
 		select {
 		case err := <-unused:
-			return errors.Join(err, cmd.Process.Signal(fastShutdown), <-exited)
+			if !p.lost() {
+				return errors.Join(err, cmd.Process.Signal(fastShutdown), <-exited)
+			}
+		case <-evicted:
 		case err := <-exited:
 			if first && cmd.ProcessState.ExitCode() > 0 && time.Since(started) < settleTime {
 				return err
 			}
+			select {
+			case err := <-unused:
+				return err
+			case <-time.After(restartDelay):
+				continue
+			}
 		}
-		select {
-		case err := <-unused:
-			return err
-		case <-time.After(restartDelay):
-		}
+		// An orderly end would write a checkpoint, and remove the socket of the server that follows.
+		return errors.Join(errEvicted, cmd.Process.Kill(), <-exited)
 	}
+	return errEvicted
 }
+
+var errEvicted = errors.New("the folder's claim is no longer this server's")
 
 // fastShutdown makes PostgreSQL end its sessions, write a checkpoint and exit.
 const fastShutdown = syscall.SIGINT
@@ -92,11 +111,12 @@ func (p plan) postgres(lock, server *os.File) *exec.Cmd {
 	if socket == p.Dir.server() {
 		socket = p.serverPath()
 	}
-	cmd := p.command("postgres", lock, server, "-D", filepath.Join(p.serverPath(), "data"), "-p", port,
+	cmd := p.command(filepath.Join(p.Bin, "postgres"), lock, server, "-D", filepath.Join(p.serverPath(), "data"), "-p", port,
 		"-c", "listen_addresses=",
 		"-c", `unix_socket_directories="`+socket+`"`,
 		"-c", "unix_socket_permissions=0700",
 		"-c", "log_checkpoints=off",
+		"-c", "max_logical_replication_workers=0", // one process less to start
 		"-c", "jit=off") // compiling costs the views more than it saves
 	if p.Disposable {
 		cmd.Args = append(cmd.Args, "-c", "fsync=off", "-c", "max_connections=500")

@@ -21,40 +21,46 @@ const (
 
 // plan is all that the keeper needs to know.
 type plan struct {
-	Dir        folder
+	claim
 	Bin        string
-	Socket     string
 	Account    account
 	Disposable bool
 }
 
 // launch creates the database if need be, and hands the server lock to a new keeper.
-func launch(ctx context.Context, dir folder, lock *os.File, opts Options) (<-chan struct{}, error) {
-	p := plan{Dir: dir, Disposable: opts.Disposable}
-	var err error
+func launch(ctx context.Context, dir folder, lock *os.File, opts Options) (ended <-chan struct{}, err error) {
+	p := plan{claim: thisHost(), Disposable: opts.Disposable}
+	p.Dir = dir
 	if p.Account, err = serverAccount(dir); err != nil {
-		return nil, err
-	}
-	if p.Bin, err = findOrFetch(ctx, dir, p.Account, opts); err != nil {
 		return nil, err
 	}
 	if p.Socket, err = socketFolder(dir, p.Account); err != nil {
 		return nil, err
 	}
-	if err := stakeClaim(dir, p.Socket); err != nil {
+	if err := p.stake(); err != nil {
 		if p.Socket != dir.server() {
 			_ = os.Remove(p.Socket)
 		}
 		return nil, err
 	}
-	var ended <-chan struct{}
-	if err = p.createDatabase(lock); err == nil {
-		ended, err = p.startKeeper(lock)
+	defer func() {
+		if err != nil && !p.lost() {
+			_ = dropClaim(dir, p.Socket)
+		}
+	}()
+	if err := p.inherit(ctx, lock, opts.Notices); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		_ = dropClaim(dir, p.Socket)
+	if p.Bin, err = findOrFetch(ctx, dir, p.Account, opts); err != nil {
+		return nil, err
 	}
-	return ended, err
+	if err := p.createDatabase(lock); err != nil {
+		return nil, err
+	}
+	// No server holds the lock, so these are stale, and the process ID in them may be another's by now.
+	_ = os.Remove(dir.pidFile())
+	clearSocket(dir, dir.server())
+	return p.startKeeper(lock)
 }
 
 // socketFolder makes the server's folder and prefers it, unless clients could not name a socket there.
@@ -85,13 +91,23 @@ func clearSocket(dir folder, socket string) {
 	}
 }
 
-// createDatabase runs initdb beside the data folder, so that an interrupted one leaves no half.
+// createDatabase runs initdb, unless there is data already.
 func (p plan) createDatabase(lock *os.File) error {
+	args := []string{"--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"}
+	if p.Disposable {
+		args = append(args, "--no-sync")
+	}
+	return p.makeData(lock, filepath.Join(p.Bin, "initdb"), args...)
+}
+
+// makeData has a program fill the folder that is its last argument, and only then calls that
+// the data folder, so that an interruption leaves no half. It does nothing if there is one.
+func (p plan) makeData(lock *os.File, program string, args ...string) error {
 	if _, err := os.Stat(p.Dir.data()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	const draft = "data.new"
-	if err := os.RemoveAll(filepath.Join(p.Dir.server(), draft)); err != nil {
+	draft := filepath.Join(p.Dir.server(), draftData)
+	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
 	server, err := os.Open(p.Dir.server())
@@ -99,22 +115,18 @@ func (p plan) createDatabase(lock *os.File) error {
 		return err
 	}
 	defer server.Close()
-	cmd := p.command("initdb", lock, server, "--pgdata", filepath.Join(p.serverPath(), draft),
-		"--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C")
-	if p.Disposable {
-		cmd.Args = append(cmd.Args, "--no-sync")
-	}
+	cmd := p.command(program, lock, server, append(args, filepath.Join(p.serverPath(), draftData))...)
 	var complaints strings.Builder
 	cmd.Stderr = &complaints
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd.Path, err, strings.TrimSpace(complaints.String()))
 	}
-	return errors.Join(os.Rename(filepath.Join(p.Dir.server(), draft), p.Dir.data()), server.Sync())
+	return errors.Join(os.Rename(draft, p.Dir.data()), server.Sync())
 }
 
-// command prepares one of PostgreSQL's programs, which inherits the server lock and the open server folder.
+// command prepares a program for the server's account. It inherits the server lock and the open server folder.
 func (p plan) command(program string, lock, server *os.File, args ...string) *exec.Cmd {
-	cmd := p.Account.command(filepath.Join(p.Bin, program), args...)
+	cmd := p.Account.command(program, args...)
 	cmd.ExtraFiles = []*os.File{lock, server}
 	return cmd
 }

@@ -49,6 +49,9 @@ func Installed(ctx context.Context, opts Options) (string, error) {
 		return checkChosen(opts.Bin, as, major)
 	}
 	for bin := range candidates(ctx) {
+		if isUsualFolder(bin, major) {
+			return bin, nil
+		}
 		if found, err := programMajor(bin, as); err == nil && suits(found, major) {
 			return bin, nil
 		}
@@ -141,6 +144,14 @@ func candidates(ctx context.Context) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// isUsualFolder reports whether a folder holds a server and is named for the version. To ask the server takes 10 ms.
+func isUsualFolder(bin string, major int) bool {
+	_, err := os.Stat(filepath.Join(bin, "postgres"))
+	return err == nil && slices.ContainsFunc(usualFolders, func(pattern string) bool {
+		return bin == strings.Replace(pattern, "*", strconv.Itoa(major), 1)
+	})
 }
 
 // programMajor asks as the server's account, which may be unable to run what root can.

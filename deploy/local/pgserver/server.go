@@ -12,6 +12,7 @@
 package pgserver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -33,7 +34,7 @@ type Options struct {
 	Dir        string    // made private to the user
 	Bin        string    // the folder of postgres and initdb; empty searches the usual places
 	Mirror     string    // where to download PostgreSQL if none is installed; empty is the publisher's site
-	Notices    io.Writer // told of a download; may be nil
+	Notices    io.Writer // told of a download or a takeover; may be nil
 	Disposable bool      // never syncs to disk, for tests
 }
 
@@ -48,11 +49,17 @@ type Server struct {
 const (
 	superuser     = "slotwise"
 	port          = "5432" // only part of the socket's name
-	pollInterval  = 5 * time.Millisecond
 	startPatience = 2 * time.Minute
 	stopPatience  = 30 * time.Second
 	startingUp    = "57P03" // SQLSTATE cannot_connect_now
 )
+
+var errStarting = errors.New("the server is starting")
+
+// pause is how long to wait before looking again. Starting and stopping usually take milliseconds.
+func pause(began time.Time) time.Duration {
+	return min(500*time.Microsecond+time.Since(began)/50, 100*time.Millisecond)
+}
 
 // Start joins the server in opts.Dir, first creating and starting it if need be.
 func Start(ctx context.Context, opts Options) (*Server, error) {
@@ -83,11 +90,11 @@ func (s *Server) URL(database string) string {
 // Close gives up the hold. If it was the last, the server has stopped when Close returns.
 func (s *Server) Close() {
 	filelock.Release(s.hold)
-	for deadline := time.Now().Add(stopPatience); filelock.Blocks(s.dir.serverLock(), filelock.Shared); time.Sleep(pollInterval) {
+	for began := time.Now(); filelock.Blocks(s.dir.serverLock(), filelock.Shared); time.Sleep(pause(began)) {
 		if filelock.Blocks(s.dir.usersLock(), filelock.Exclusive) && !filelock.Blocks(s.dir.usersLock(), filelock.Shared) {
 			return // held, and not by the keeper: others still use the server
 		}
-		if time.Now().After(deadline) {
+		if time.Since(began) > stopPatience {
 			return
 		}
 	}
@@ -97,8 +104,7 @@ func (s *Server) Close() {
 }
 
 func (s *Server) awaitReady(ctx context.Context, opts Options) error {
-	deadline := time.Now().Add(startPatience)
-	for {
+	for began := time.Now(); ; {
 		if err := s.launchIfAbsent(ctx, opts); err != nil {
 			return err
 		}
@@ -110,9 +116,9 @@ func (s *Server) awaitReady(ctx context.Context, opts Options) error {
 			return nil
 		case errors.As(err, &elsewhere):
 			return err
-		case errors.As(err, &refusal) && refusal.Code == startingUp:
+		case errors.Is(err, errStarting), errors.As(err, &refusal) && refusal.Code == startingUp:
 			// Recovery after a crash takes as long as it takes.
-		case errors.As(err, &refusal), time.Now().After(deadline):
+		case errors.As(err, &refusal), time.Since(began) > startPatience:
 			return fmt.Errorf("%w; its log is %s", err, s.dir.log())
 		}
 		select {
@@ -120,7 +126,7 @@ func (s *Server) awaitReady(ctx context.Context, opts Options) error {
 			return context.Cause(ctx)
 		case <-s.keeper:
 			return fmt.Errorf("PostgreSQL did not start; %s ends:\n%s", s.dir.log(), lastLines(s.dir.log()))
-		case <-time.After(pollInterval):
+		case <-time.After(pause(began)):
 		}
 	}
 }
@@ -148,6 +154,14 @@ func (s *Server) ping(ctx context.Context) error {
 		return fmt.Errorf("the socket folder %s is gone", c.Socket)
 	}
 	s.socket = c.Socket
+	if s.keeper != nil { // as pg_ctl does: each early connection would cost the starting server a process
+		if status, _ := os.ReadFile(s.dir.pidFile()); !bytes.Contains(status, []byte("\nready ")) {
+			return errStarting
+		}
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
 	conn, err := pgconn.Connect(ctx, s.URL("postgres"))
 	if err != nil {
 		return err

@@ -81,6 +81,20 @@ func postmaster(t *testing.T, dir string) int {
 	return pid
 }
 
+// parentOf skips the rest of a test outside Linux.
+func parentOf(t *testing.T, pid int) (parent int) {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		t.Skip("it needs /proc")
+	}
+	_, rest, _ := strings.Cut(string(status), "PPid:")
+	if _, err := fmt.Sscan(rest, &parent); err != nil {
+		t.Fatal(err)
+	}
+	return parent
+}
+
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
@@ -175,13 +189,7 @@ func TestDeaths(t *testing.T) {
 		return answer == "yes" && postmaster(t, dir) != crashed
 	})
 
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", postmaster(t, dir)))
-	if err != nil {
-		return // only Linux stops the server of a killed keeper
-	}
-	var keeper int
-	_, parent, _ := strings.Cut(string(status), "PPid:")
-	if _, err := fmt.Sscan(parent, &keeper); err != nil || syscall.Kill(keeper, syscall.SIGKILL) != nil {
+	if err := syscall.Kill(parentOf(t, postmaster(t, dir)), syscall.SIGKILL); err != nil {
 		t.Fatal("cannot kill the keeper", err)
 	}
 	eventually(t, "the killed keeper's server stops", func() bool { return !running(dir) })
