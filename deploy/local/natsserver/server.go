@@ -17,10 +17,9 @@ const startPatience = time.Minute
 
 // Server is a running NATS server.
 type Server struct {
-	server  *server.Server
-	scratch string   // JetStream needs a folder, though slotwise's streams are in memory
-	token   string   // set by Listen
-	turn    *os.File // set by Listen
+	server *server.Server
+	token  string   // set by Listen
+	turn   *os.File // set by Listen
 }
 
 // Start runs a server that only this process can reach.
@@ -33,10 +32,12 @@ func start(opts *server.Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("embedded NATS: %w", err)
 	}
+	// JetStream needs a folder to start. Streams in memory never use it, so a SIGKILL need not leave it behind.
+	defer os.RemoveAll(scratch)
 	opts.JetStream, opts.StoreDir, opts.NoSigs = true, scratch, true
-	s := &Server{scratch: scratch}
+	s := &Server{}
 	if s.server, err = server.NewServer(opts); err != nil {
-		return nil, fmt.Errorf("embedded NATS: %w", errors.Join(err, os.Remove(scratch)))
+		return nil, fmt.Errorf("embedded NATS: %w", err)
 	}
 	var log fatalLog
 	s.server.SetLogger(&log, false, false)
@@ -61,7 +62,6 @@ func (s *Server) Connect(opts ...nats.Option) (*nats.Conn, error) {
 func (s *Server) Close() {
 	s.server.Shutdown()
 	s.server.WaitForShutdown()
-	_ = os.RemoveAll(s.scratch)
 	if s.turn != nil {
 		filelock.Release(s.turn)
 	}
