@@ -4,6 +4,7 @@ DECLARE
     reader   text := current_setting('slotwise.reader');
     password text := nullif(current_setting('slotwise.password'), '');
     relation record;
+    maker    regprocedure;
 BEGIN
     -- Concurrent grants on one relation fail rather than wait.
     PERFORM pg_advisory_xact_lock(hashtext(reader));
@@ -24,6 +25,15 @@ BEGIN
         IF NOT has_schema_privilege(reader, relation.schema, 'USAGE') THEN
             EXECUTE format('GRANT USAGE ON SCHEMA %s TO %I', relation.schema, reader);
         END IF;
+    END LOOP;
+    -- Any role may make large objects, and only a superuser can change that. Where some exist, another program relies on it.
+    FOR maker IN
+        SELECT oid FROM pg_proc
+        WHERE proname IN ('lo_creat', 'lo_create', 'lo_from_bytea') AND pronamespace = 'pg_catalog'::regnamespace
+          AND pg_has_role(proowner, 'USAGE') AND has_function_privilege(reader, oid, 'EXECUTE')
+          AND NOT EXISTS (SELECT FROM pg_largeobject_metadata)
+    LOOP
+        EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', maker);
     END LOOP;
 END
 $$

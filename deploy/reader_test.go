@@ -19,7 +19,8 @@ func TestReaderCanOnlySelect(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer reader.Close()
-		for _, write := range []string{"DELETE FROM " + table, "DROP TABLE " + table, "CREATE TABLE other ()", "SET ROLE slotwise"} {
+		for _, write := range []string{"DELETE FROM " + table, "DROP TABLE " + table, "CREATE TABLE other ()", "SET ROLE slotwise",
+			"SELECT lo_create(0)", "SELECT lo_creat(-1)", "SELECT lo_from_bytea(0, 'x')", "SELECT lo_import('PG_VERSION')"} {
 			if _, err := reader.Exec(ctx, "SET TRANSACTION READ WRITE; "+write); err == nil {
 				t.Errorf("the reader ran %q", write)
 			}
