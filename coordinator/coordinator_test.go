@@ -32,7 +32,7 @@ func TestOneSweepRunsToItsEnd(t *testing.T) {
 		"SELECT kind, count(*) FROM jobs WHERE state = 'finished' AND attempts = 1 AND worker = 'w' GROUP BY 1 ORDER BY 1")
 	c.expect("24 0", `SELECT count(*), count(*) FILTER (WHERE available <> (m.iteration IN (5, best_iteration))) FROM models m JOIN runs USING (run_id)`)
 
-	best, err := c.Best(t.Context(), "a")
+	best, err := c.FindModel(t.Context(), "a")
 	c.must(err)
 	c.expect(best.Model, "SELECT model_sha256 FROM models JOIN metrics USING (run_id, iteration) WHERE name = 'speedup' ORDER BY value DESC LIMIT 1")
 

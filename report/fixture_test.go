@@ -123,7 +123,7 @@ parameters:
 		FROM store.run r, generate_series(r.iterations / 10, r.iterations, r.iterations / 10) n,
 			(SELECT e.*, names FROM store.evaluation e JOIN store.name_list l ON l.id = metric_names WHERE run_id = 1 ORDER BY iteration DESC LIMIT 1) e
 		WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
-	r.exec(`UPDATE store.sweep SET busy = false, changed = false, ended_at = now() WHERE id = $1`, sweep)
+	r.exec(`UPDATE store.sweep SET busy = false, changed = false, ended_at = now(), tally = (SELECT tally FROM store.tally WHERE sweep_id = $1) WHERE id = $1`, sweep)
 }
 
 // sql returns what `slotwise sql --csv` would print, without the heading.

@@ -16,7 +16,6 @@ type board struct {
 	Trials []store.Standing
 	Varied []schema.Parameter
 	Tested bool // the winner has a score on the test corpus
-	Failed bool // some seed failed
 }
 
 func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
@@ -27,7 +26,7 @@ func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
 		}
 		b := &all[len(all)-1]
 		b.Trials = append(b.Trials, trial)
-		b.Tested, b.Failed = b.Tested || trial.Test.Mean != nil, b.Failed || trial.FailedSeeds > 0
+		b.Tested = b.Tested || trial.Test.Mean != nil
 	}
 	for i, b := range all {
 		// The heading gives these, and they are the same throughout.

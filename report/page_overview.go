@@ -10,7 +10,7 @@ type overviewPage struct {
 	frame
 	Sweeps      []store.SweepSummary
 	SweepPager  pager
-	Workers     []store.LiveWorker
+	Workers     []store.Worker
 	WorkerPager pager
 	Slots, Jobs int
 	Failures    failures

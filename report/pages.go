@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"slotwise/schema"
 	"slotwise/store"
@@ -40,7 +41,7 @@ func colourOf(place int) string {
 	return palette[len(palette)-1]
 }
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
+var templateFunctions = template.FuncMap{
 	"style":     func() template.CSS { return template.CSS(style) },
 	"script":    func() template.JS { return template.JS(script) },
 	"score":     score,
@@ -55,7 +56,12 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":      strings.Join,
 	"meaning":   func(metric string) string { return schema.Metrics[metric] },
 	"sweepLink": sweepLink,
-}).ParseFS(templateFiles, "web/*.html"))
+}
+
+// templates are parsed on first use, or every command would pay for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(templateFunctions).ParseFS(templateFiles, "web/*.html"))
+})
 
 // frame is what every page has.
 type frame struct {
@@ -66,7 +72,7 @@ type frame struct {
 
 func render(name string, data any) ([]byte, error) {
 	var page bytes.Buffer
-	err := templates.ExecuteTemplate(&page, name+".html", data)
+	err := templates().ExecuteTemplate(&page, name+".html", data)
 	return page.Bytes(), err
 }
 

@@ -116,7 +116,7 @@ func printRuns(out io.Writer, runs []store.RunStatus) error {
 
 // printWorkers sums up the workers, and says what a running sweep lacks.
 func printWorkers(ctx context.Context, out io.Writer, st *store.Store, sweeps []store.Progress) error {
-	workers, err := st.Workers(ctx)
+	workers, err := st.Reader().Workers(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func printWorkers(ctx context.Context, out io.Writer, st *store.Store, sweeps []
 	fmt.Fprintf(out, "\n%s, with %s\n", counted(len(workers), "worker"), counted(slots, "slot"))
 	tools, err := st.NeededTools(ctx)
 	if len(tools) > 0 {
-		fmt.Fprintf(out, "Jobs wait for a worker with %s\n", Printable(strings.Join(tools, ", ")))
+		fmt.Fprintf(out, "Jobs wait for a worker with %s. `slotwise resume SWEEP --upgrade` moves them to the version on this machine.\n", Printable(strings.Join(tools, ", ")))
 	}
 	return err
 }

@@ -24,14 +24,6 @@ var (
 	hashPrefix   = regexp.MustCompile(`^[0-9a-fA-F]{8,64}$`)
 )
 
-// Best returns the checkpoint with the best score in a sweep's top configuration.
-func (s *Store) Best(ctx context.Context, name string) (Checkpoint, error) {
-	if _, err := s.Sweep(ctx, name); err != nil {
-		return Checkpoint{}, err
-	}
-	return s.FindModel(ctx, name)
-}
-
 // FindModel returns the checkpoint that a user means by one of these, tried in order:
 //
 //	SWEEP          the best of its top configuration
@@ -39,17 +31,18 @@ func (s *Store) Best(ctx context.Context, name string) (Checkpoint, error) {
 //	RUN:ITERATION
 //	HASH           the first 8 or more digits of a model_sha256
 func (s *Store) FindModel(ctx context.Context, reference string) (Checkpoint, error) {
-	return findModel(ctx, s.pool, reference, true)
+	return findModel(ctx, s.pool, "checkpoint", reference)
 }
 
-func findModel(ctx context.Context, db querier, reference string, withData bool) (Checkpoint, error) {
+// findModel reads the checkpoint with the named statement.
+func findModel(ctx context.Context, db querier, read, reference string) (Checkpoint, error) {
 	for attempt := 0; ; attempt++ {
 		place, err := locate(ctx, db, reference)
 		if err != nil {
 			return place, err
 		}
 		found, err := one(ctx, db, func(c *Checkpoint) []any { return []any{&c.Run, &c.Iteration, &c.Model, &c.Data} },
-			"checkpoint", place.Run, place.Iteration, withData)
+			read, place.Run, place.Iteration)
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return found, err
 		}
@@ -115,7 +108,7 @@ func (s *Store) sweepOf(ctx context.Context, run int64) (SweepID, error) {
 
 // Pin keeps a checkpoint from being thinned, or lets it be again. The reference is as for FindModel.
 func (s *Store) Pin(ctx context.Context, reference string, pinned bool) (Checkpoint, error) {
-	checkpoint, err := findModel(ctx, s.pool, reference, false)
+	checkpoint, err := s.FindModel(ctx, reference)
 	if err != nil {
 		return checkpoint, err
 	}
@@ -140,7 +133,7 @@ func (tx *Tx) AddParent(ctx context.Context, sweep SweepID, reference string) ([
 	if data, err := one(ctx, tx, whole[[]byte], "parent", sweep, reference); !errors.Is(err, pgx.ErrNoRows) {
 		return data, err
 	}
-	parent, err := findModel(ctx, tx, reference, true)
+	parent, err := findModel(ctx, tx, "hold_checkpoint", reference)
 	if err == nil {
 		tx.exec("add_parent", sweep, reference, parent.Run, parent.Iteration)
 	}

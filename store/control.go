@@ -78,10 +78,12 @@ func (tx *Tx) PauseOutdated(ctx context.Context, sweep SweepID, numerics int) (i
 type Build struct {
 	Version  string
 	Numerics int
+	Tools    string // what this machine has in place of a Spec's Tools, if anything
 }
 
 // Resume undoes Pause and Cancel. It refuses runs that began under other numerics than the
-// build's, unless told to upgrade them, which each run then records.
+// build's, unless told to upgrade them, which each run then records. An upgrade of a whole sweep
+// also moves it to the build's tools.
 func (s *Store) Resume(ctx context.Context, selection Selection, build Build, upgrade bool) (int, error) {
 	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
 		outdated, err := one(ctx, tx, func(row *[2]int) []any { return []any{&row[0], &row[1]} }, "outdated_runs", sweep.ID, runs, build.Numerics)
@@ -98,11 +100,27 @@ func (s *Store) Resume(ctx context.Context, selection Selection, build Build, up
 			}
 			tx.exec("upgrade_runs", sweep.ID, runs, build.Numerics, build.Version)
 		}
+		if runs == nil && upgrade && build.Tools != "" {
+			if err := tx.retool(ctx, sweep.ID, build); err != nil {
+				return 0, err
+			}
+		}
 		if runs == nil {
 			tx.exec("release_sweep", sweep.ID)
 		}
 		return one(ctx, tx, whole[int], "release_runs", sweep.ID, runs)
 	})
+}
+
+// retool has all of a sweep's evaluations from now on done with the build's tools.
+func (tx *Tx) retool(ctx context.Context, sweep SweepID, build Build) error {
+	runs, err := collect(ctx, tx, whole[int64], "retool_runs", sweep, build.Tools, build.Version)
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	tx.exec("retool_work", sweep, build.Tools)
+	_, err = tx.hold(ctx, sweep, runs, false) // their jobs may be queued for workers with the old tools
+	return err
 }
 
 // Retry lets failed runs go on from their latest checkpoint, and repeats the failed evaluations of their models.
@@ -148,6 +166,8 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 			return 0, fmt.Errorf("other sweeps start from models of %q; delete them first: %s", name, strings.Join(children, ", "))
 		}
 		tx.exec("delete_sweep", sweep.ID)
+		tx.exec("lock_all", pruneLock)
+		tx.exec("delete_ended_jobs", sweep.ID)
 		tx.exec("delete_unused_blobs")
 		return 0, nil
 	})

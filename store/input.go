@@ -22,7 +22,7 @@ func (tx *Tx) addInputs(ctx context.Context, sweep SweepID, names []string, hash
 		return nil
 	}
 	// In the order of their hashes, so that two submissions cannot each wait for the other.
-	missing, err := collect(ctx, tx, whole[schema.Hash], "missing_blobs", slices.Sorted(maps.Keys(blobs)))
+	missing, err := collect(ctx, tx, whole[schema.Hash], "missing_blobs", slices.Collect(maps.Keys(blobs)))
 	if err != nil {
 		return err
 	}

@@ -82,25 +82,11 @@ func (tx *Tx) DropJobs(ids []int64) {
 
 // Prune forgets all but the latest ended jobs, and the workers that have gone.
 func (tx *Tx) Prune(keepJobs int) {
-	tx.exec("prune_jobs", keepJobs)
+	tx.exec("prune_jobs", keepJobs, pruneLock)
 	tx.exec("prune_workers")
 }
 
 // SaveWorker records a worker, which counts as present for the given time.
 func (tx *Tx) SaveWorker(hello *schema.Hello, present time.Duration) {
 	tx.exec("save_worker", storable(hello.ID), storable(hello.Name), hello.Slots, column(hello.Tools, storable), hello.Jobs, present)
-}
-
-// Worker is a worker as it was last seen.
-type Worker struct {
-	Name   string    `json:"worker"`
-	Slots  int       `json:"slots"`
-	Jobs   int       `json:"jobs"`
-	Tools  []string  `json:"tools"`
-	SeenAt time.Time `json:"seen_at"`
-}
-
-// Workers returns the workers that are present.
-func (s *Store) Workers(ctx context.Context) ([]Worker, error) {
-	return collect(ctx, s.pool, func(w *Worker) []any { return []any{&w.Name, &w.Slots, &w.Jobs, &w.Tools, &w.SeenAt} }, "workers")
 }

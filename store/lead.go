@@ -1,17 +1,19 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// The first keys of the advisory locks. The second is a SweepID.
+// The first keys of the advisory locks. Every version must agree on them.
 const (
-	migrationLock = 0x736c7700 + iota
+	pruneLock = 0x736c7700 + iota
 	leadLock
 	writeLock
 )
@@ -25,6 +27,7 @@ type Lead struct {
 	conn  *pgx.Conn
 	scope SweepID
 	lists map[int64]bool // the name lists known to be stored
+	held  []SweepID      // the sweeps that the last transaction left to a command
 }
 
 // Lead waits up to patience for the right to run a sweep, or AllSweeps, and then returns
@@ -73,20 +76,41 @@ func (l *Lead) Close() {
 
 // Begin starts a transaction. It returns the sweeps in scope that have work, and for each whether
 // a command has changed it. After any error, in this call or on the Tx, close the Lead.
+//
+// A sweep that a command holds for over a second is left out until the command ends, so that the
+// others go on. The caller must forget what it knows of that sweep.
 func (l *Lead) Begin(ctx context.Context) (*Tx, map[SweepID]bool, error) {
 	tx := begin(l.conn, l.lists)
+	tx.exec("share_all", writeLock)
+	var newest string
+	tx.batch.Queue(statement("newest_migration")).QueryRow(func(row pgx.Row) error { return row.Scan(&newest) })
+	locked, busy := map[SweepID]bool{}, map[SweepID]bool{}
 	if l.scope == AllSweeps {
-		tx.exec("lock_all", writeLock)
+		tx.queueFlags(locked, "lock_busy_sweeps", writeLock, l.held)
 	} else {
-		tx.exec("share_all", writeLock)
 		tx.exec("lock_sweep", writeLock, l.scope)
+		locked[l.scope] = true
 	}
-	changed := map[SweepID]bool{}
-	tx.batch.Queue(statement("busy_sweeps"), l.scope).Query(func(rows pgx.Rows) error {
+	tx.queueFlags(busy, "busy_sweeps", l.scope) // a statement of its own, to see what the locks' last holders wrote
+	if err := cmp.Or(tx.flush(ctx), checkKnown(newest)); err != nil {
+		return nil, nil, err
+	}
+	l.held = nil
+	for id, isLocked := range locked {
+		if !isLocked {
+			l.held = append(l.held, id)
+		}
+	}
+	maps.DeleteFunc(busy, func(id SweepID, _ bool) bool { return !locked[id] })
+	return tx, busy, nil
+}
+
+// queueFlags has the next flush read a statement's rows, each a sweep and a boolean.
+func (tx *Tx) queueFlags(into map[SweepID]bool, name string, args ...any) {
+	tx.batch.Queue(statement(name), args...).Query(func(rows pgx.Rows) error {
 		var id SweepID
-		var mark bool
-		_, err := pgx.ForEachRow(rows, []any{&id, &mark}, func() error { changed[id] = mark; return nil })
+		var flag bool
+		_, err := pgx.ForEachRow(rows, []any{&id, &flag}, func() error { into[id] = flag; return nil })
 		return err
 	})
-	return tx, changed, tx.flush(ctx)
 }

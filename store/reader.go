@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,8 +17,7 @@ var ErrNoResult = errors.New("not found")
 
 // Reader serves people's questions about results. It needs only the right to select.
 type Reader struct {
-	pool  *pgxpool.Pool
-	ended sync.Map // of a sweep's name to its *SweepSummary
+	pool *pgxpool.Pool
 }
 
 // NewReader reads a database that Open has migrated.
@@ -68,41 +66,16 @@ type SweepSummary struct {
 
 	Seconds   float64
 	CreatedAt time.Time
-	EndedAt   *time.Time
 }
 
 // Sweeps returns some of the sweeps: those at work, and then the newest.
-// It counts the runs of one that has ended only once, since any change to it clears the time of its end.
 func (r *Reader) Sweeps(ctx context.Context, offset, limit int) ([]SweepSummary, error) {
-	listed, err := readAll[struct {
-		Name    string
-		EndedAt *time.Time
-	}](ctx, r, "sweep_list", offset, limit)
-	if err != nil {
-		return nil, err
-	}
-	var sweeps []SweepSummary
-	for _, each := range listed {
-		remembered, _ := r.ended.Load(each.Name)
-		sweep, _ := remembered.(*SweepSummary)
-		if sweep == nil || each.EndedAt == nil || !sweep.EndedAt.Equal(*each.EndedAt) {
-			if sweep, err = r.Sweep(ctx, each.Name); errors.Is(err, ErrNoSweep) {
-				continue // it has just been deleted
-			} else if err != nil {
-				return nil, err
-			}
-			if sweep.EndedAt != nil {
-				r.ended.Store(sweep.Name, sweep)
-			}
-		}
-		sweeps = append(sweeps, *sweep)
-	}
-	return sweeps, nil
+	return readAll[SweepSummary](ctx, r, "sweeps", nil, offset, limit)
 }
 
 // Sweep returns the sweep of that name, or the newest if the name is empty.
 func (r *Reader) Sweep(ctx context.Context, name string) (*SweepSummary, error) {
-	sweep, err := readOne[SweepSummary](ctx, r, "sweep", name)
+	sweep, err := readOne[SweepSummary](ctx, r, "sweeps", name, 0, 1)
 	if errors.Is(err, ErrNoResult) {
 		err = noSweep(ctx, r.pool, name)
 	}
@@ -170,8 +143,8 @@ func (r *Reader) Failures(ctx context.Context, sweep *int64, limit int) ([]RunSu
 	return readAll[RunSummary](ctx, r, "runs", nil, sweep, nil, true, 0, limit)
 }
 
-// LiveWorker is a row of the workers view.
-type LiveWorker struct {
+// Worker is a row of the workers view.
+type Worker struct {
 	Name        string
 	Slots, Jobs int
 	Tools       []string
@@ -179,8 +152,8 @@ type LiveWorker struct {
 }
 
 // Workers returns the live workers, by name.
-func (r *Reader) Workers(ctx context.Context) ([]LiveWorker, error) {
-	return readAll[LiveWorker](ctx, r, "workers")
+func (r *Reader) Workers(ctx context.Context) ([]Worker, error) {
+	return readAll[Worker](ctx, r, "workers")
 }
 
 // CurvePoint is one metric of one trial at one iteration, over its seeds.

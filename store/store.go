@@ -2,13 +2,14 @@
 //
 // The SQL is in statements/*.sql, each statement under a line "-- name: NAME".
 //
-// Two kinds of advisory lock order the writers. Each is taken on one sweep, or on all of them:
+// Two kinds of advisory lock order the writers:
 //
-//  1. A coordinator holds a session lock for as long as it leads, and commits only on that
-//     session. One that has lost its place therefore cannot commit.
-//  2. Every transaction that writes, a coordinator's or a command's, holds a transaction lock.
+//  1. A coordinator holds a session lock, on one sweep or on all, for as long as it leads, and
+//     commits only on that session. One that has lost its place therefore cannot commit.
+//  2. Every transaction, a coordinator's or a command's, locks each sweep that it writes to.
 //     A command marks its sweep as changed, and the coordinator looks for such marks at the start
 //     of each transaction. So what the coordinator remembers is always what Postgres holds.
+//     A migration and a restore lock them all.
 package store
 
 import (
@@ -37,6 +38,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool) (*Store, error) {
 
 // Pool returns the store's connections.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
+
+// Reader returns a Reader on those connections.
+func (s *Store) Reader() *Reader { return NewReader(s.pool) }
 
 //go:embed statements/*.sql
 var statementFiles embed.FS

@@ -27,7 +27,7 @@ func TestEveryStatementFitsTheTables(t *testing.T) {
 	}
 	defer conn.Release()
 	for name, text := range statements {
-		if name == "create_migrations" { // several statements, and Open has run them
+		if strings.Count(text, ";\n") > 1 { // several statements, which other tests run
 			continue
 		}
 		if _, err := conn.Conn().Prepare(t.Context(), "", text); err != nil {

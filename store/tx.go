@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// Tx is a transaction that holds the write lock. Its writes wait, and travel together with the
+// Tx is a transaction that locks the sweeps that it writes to. Its writes wait, and travel together with the
 // next read or the commit, which is where their errors appear.
 type Tx struct {
 	conn  *pgx.Conn
@@ -42,7 +43,12 @@ func (tx *Tx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, err
 
 // Commit sends the waiting writes, and makes the transaction durable.
 func (tx *Tx) Commit(ctx context.Context) error {
-	tx.batch.Queue("COMMIT")
+	tx.batch.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() == "ROLLBACK" { // which is how Postgres answers, with no error, after a statement has failed
+			return pgx.ErrTxCommitRollback
+		}
+		return nil
+	})
 	return tx.flush(ctx)
 }
 

@@ -15,7 +15,7 @@ func newBackupCommand(s *settings) *cobra.Command {
 		Short: "Write every sweep, result and model to one file, while runs go on",
 		Args:  cobra.NoArgs,
 	}
-	output := cmd.Flags().StringP("output", "o", "", "the `file` to write, in pg_dump's custom format")
+	output := cmd.Flags().StringP("output", "o", "", "the `file` to write, a zip archive")
 	_ = cmd.MarkFlagRequired("output") // fails only for an unknown flag
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if info, err := os.Stat(*output); err == nil && !info.Mode().IsRegular() {
@@ -26,7 +26,7 @@ func newBackupCommand(s *settings) *cobra.Command {
 			return err
 		}
 		defer release()
-		// With the wrong home or URL, an empty dump would replace yesterday's good one.
+		// With the wrong home or URL, an empty backup would replace yesterday's good one.
 		sweeps, err := st.AllProgress(cmd.Context())
 		if err != nil {
 			return err
@@ -39,7 +39,7 @@ func newBackupCommand(s *settings) *cobra.Command {
 			return fmt.Errorf("cannot write %s: %w", *output, err)
 		}
 		defer func() { _ = file.Cleanup() }()
-		if err := s.database.Dump(cmd.Context(), st.Pool(), file.File); err != nil {
+		if err := st.Backup(cmd.Context(), file); err != nil {
 			return err
 		}
 		if err := file.CloseAtomicallyReplace(); err != nil {

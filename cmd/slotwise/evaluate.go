@@ -116,13 +116,19 @@ func (c *evaluateCommand) request(ctx context.Context, st *store.Store, args []s
 		if err != nil {
 			return request, false, err
 		}
-		if origin, err = store.NewReader(st.Pool()).Origin(ctx, checkpoint.Run); err != nil {
+		if origin, err = st.Reader().Origin(ctx, checkpoint.Run); err != nil {
 			return request, false, err
 		}
 		if err := json.Unmarshal(origin.Params, &request.Spec.Params); err != nil {
 			return request, false, err
 		}
 		request.Run, request.Iteration = checkpoint.Run, checkpoint.Iteration
+	}
+	// On a cluster, a model is scored with the LLVM that its sweep has.
+	if request.Spec.Params.Task == "hexagon" && (request.Run == 0 || c.nats.URL == "") {
+		if request.Spec.Tools = localTools(ctx); request.Spec.Tools == "" {
+			return request, false, errors.New("the task hexagon needs llc; `slotwise doctor` says how to get it")
+		}
 	}
 	params, freezer := request.Spec.Params, task.NewFreezer("")
 	request.Corpus, request.Machine = cmp.Or(c.corpus, params.Eval), cmp.Or(c.machine, params.Machine)
@@ -153,7 +159,7 @@ func (c *evaluateCommand) see(ctx context.Context, st *store.Store, sweep store.
 			worked = make(chan error, 1)
 			go func(result chan<- error) { result <- c.workHere(working, st, sweep) }(worked)
 		}
-		outcome, err := store.NewReader(st.Pool()).Outcome(ctx, id)
+		outcome, err := st.Reader().Outcome(ctx, id)
 		if err != nil || outcome.Ended {
 			if training || err != nil { // else let the coordinator record that the sweep is at rest
 				stop()

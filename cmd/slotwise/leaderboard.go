@@ -33,7 +33,7 @@ func newLeaderboardCommand(s *settings) *cobra.Command {
 
 // printResults prints the leaderboard of a sweep that has ended, and what to type next.
 func printResults(cmd *cobra.Command, st *store.Store, sweep string) error {
-	winner, err := report.PrintLeaderboard(cmd.Context(), cmd.OutOrStdout(), store.NewReader(st.Pool()), sweep, leaderboardRows)
+	winner, err := report.PrintLeaderboard(cmd.Context(), cmd.OutOrStdout(), st.Reader(), sweep, leaderboardRows)
 	if err != nil || winner == nil {
 		return err
 	}

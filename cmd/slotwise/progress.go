@@ -89,7 +89,7 @@ func (m *progressMeter) expect(ctx context.Context, st *store.Store, sweep *sche
 	if *m.rehearsed == 0 {
 		return p.Iterations
 	}
-	granted, err := store.NewReader(st.Pool()).Granted(ctx, p.Sweep)
+	granted, err := st.Reader().Granted(ctx, p.Sweep)
 	if err != nil {
 		return p.Iterations
 	}
@@ -118,11 +118,11 @@ func (m *progressMeter) obstacle(ctx context.Context, st *store.Store) string {
 	if time.Since(m.start) < logInterval {
 		return ""
 	}
-	if workers, err := st.Workers(ctx); err == nil && len(workers) == 0 {
+	if workers, err := st.Reader().Workers(ctx); err == nil && len(workers) == 0 {
 		return "; waiting for a coordinator and a worker"
 	}
 	if tools, err := st.NeededTools(ctx); err == nil && len(tools) > 0 {
-		return "; waiting for a worker with " + strings.Join(tools, ", ")
+		return "; waiting for a worker with " + strings.Join(tools, ", ") + ", or for `resume --upgrade`"
 	}
 	return ""
 }

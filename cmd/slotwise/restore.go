@@ -1,9 +1,10 @@
 package main
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -17,27 +18,23 @@ func newRestoreCommand(s *settings) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			file, err := os.Open(args[0])
-			if err != nil {
+			backup, err := zip.OpenReader(args[0])
+			if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 				return err
+			} else if err != nil {
+				return fmt.Errorf("%s: %w, or it is cut short", args[0], store.ErrNoBackup)
 			}
-			defer file.Close()
+			defer backup.Close()
 			pool, release, err := s.openDatabase(ctx)
 			if err != nil {
 				return err
 			}
 			defer release()
-			if err := store.Vacate(ctx, pool); errors.Is(err, store.ErrOccupied) {
+			st, err := store.Restore(ctx, pool, backup)
+			if errors.Is(err, store.ErrOccupied) {
 				return fmt.Errorf("%w; restore into a new SLOTWISE_HOME or a new database, with no coordinator running", err)
 			} else if err != nil {
-				return err
-			}
-			if err := s.database.Restore(ctx, pool, file); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
-			}
-			st, err := store.Open(ctx, pool) // migrates an older version's backup
-			if err != nil {
-				return err
 			}
 			sweeps, err := st.AllProgress(ctx)
 			if err == nil {

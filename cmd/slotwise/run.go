@@ -74,12 +74,12 @@ func await(cmd *cobra.Command, st *store.Store, sweep string) error {
 // runHere does a sweep's work in this process, and shows its progress.
 func (s *settings) runHere(cmd *cobra.Command, st *store.Store, name string) error {
 	sweep, err := st.Sweep(cmd.Context(), name)
-	if err != nil {
+	if err != nil || !sweep.Busy {
 		return err
 	}
 	meter := newProgressMeter(cmd.ErrOrStderr())
 	s.stderr = meter
-	stopDashboard, err := s.serveDashboard(store.NewReader(st.Pool()), func(server *report.Server) { fmt.Fprintln(meter, "Dashboard:", server.SweepURL(name)) })
+	stopDashboard, err := s.serveDashboard(st.Reader(), func(server *report.Server) { fmt.Fprintln(meter, "Dashboard:", server.SweepURL(name)) })
 	if err != nil {
 		return err
 	}

@@ -102,8 +102,8 @@ func timeResults(b *bench, runs int) {
 	b.page("A region's page", url+"/schedule?run=1&region=0")
 	b.stop("`ui`, which served those", ui, ready)
 
-	b.time("`backup`", "backup -o all.dump")
-	b.time("`restore`, into a new home", "restore all.dump --home other")
+	b.time("`backup`", "backup -o all.zip")
+	b.time("`restore`, into a new home", "restore all.zip --home other")
 	b.time("`delete`", "delete s --yes")
 }
 

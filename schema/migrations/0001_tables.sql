@@ -25,7 +25,8 @@ CREATE TABLE store.sweep (
     changed    boolean NOT NULL DEFAULT false, -- by a command, since a coordinator last read it
     busy       boolean NOT NULL DEFAULT false, -- a coordinator has work to do for it
     created_at timestamptz NOT NULL DEFAULT now(),
-    ended_at   timestamptz
+    ended_at   timestamptz,
+    tally      jsonb -- from store.tally, while it is not busy
 );
 CREATE INDEX ON store.sweep (id) WHERE busy;
 
@@ -210,3 +211,19 @@ CREATE TABLE store.worker (
     seen_at    timestamptz NOT NULL,
     expires_at timestamptz NOT NULL
 );
+
+-- The second key of a sweep's advisory lock. A coordinator locks every busy sweep at once, and a
+-- server with the default settings has room for about 6,400 locks, so sweeps far apart share a key.
+CREATE FUNCTION store.lock_key(sweep_id bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE RETURN 1 + sweep_id % 4096;
+
+-- Queues for an advisory lock of the transaction, and says whether it came within a second.
+CREATE FUNCTION store.await_lock(kind integer, key integer) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(kind, key);
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END
+$$;

@@ -1,18 +1,9 @@
 -- Each view reaches its rows through an index on the sweep or the run, so a query for one
 -- sweep or run costs the same however many others there are.
 
-CREATE VIEW sweeps AS
-SELECT s.name AS sweep,
-       CASE WHEN s.busy THEN 'running'
-            WHEN r.paused > 0 THEN 'paused'
-            WHEN r.failed > 0 THEN 'failed'
-            WHEN s.cancelled THEN 'stopped'
-            ELSE 'finished' END AS state,
-       s.metric,
-       CASE WHEN s.maximize THEN 'maximize' ELSE 'minimize' END AS goal,
-       r.runs, r.pending, r.running, r.paused, r.finished, r.stopped, r.failed,
-       r.iterations_done, r.iterations, r.seconds,
-       s.created_at, s.ended_at
+-- What a sweep's runs add up to. A sweep at rest keeps a copy, so that a list of sweeps reads no runs.
+CREATE VIEW store.tally AS
+SELECT s.id AS sweep_id, to_jsonb(r) AS tally
 FROM store.sweep s, LATERAL (
     SELECT count(*) AS runs,
            count(*) FILTER (WHERE state = 'pending') AS pending,
@@ -25,7 +16,25 @@ FROM store.sweep s, LATERAL (
            coalesce(sum(CASE WHEN state IN ('stopped', 'failed') THEN greatest(iteration, 0) ELSE iterations END), 0) AS iterations,
            coalesce(sum(seconds), 0) AS seconds
     FROM store.run WHERE sweep_id = s.id
-) r
+) r;
+
+CREATE VIEW sweeps AS
+SELECT s.name AS sweep,
+       -- One that a user has halted stays busy until a coordinator comes by, and there may be none.
+       CASE WHEN s.busy AND NOT (r.pending + r.running = 0 AND (s.cancelled OR s.paused AND r.paused > 0)) THEN 'running'
+            WHEN r.paused > 0 THEN 'paused'
+            WHEN r.failed > 0 THEN 'failed'
+            WHEN s.cancelled THEN 'stopped'
+            ELSE 'finished' END AS state,
+       s.metric,
+       CASE WHEN s.maximize THEN 'maximize' ELSE 'minimize' END AS goal,
+       r.runs, r.pending, r.running, r.paused, r.finished, r.stopped, r.failed,
+       r.iterations_done, r.iterations, r.seconds,
+       s.created_at, s.ended_at
+FROM store.sweep s,
+jsonb_to_record(coalesce(s.tally, (SELECT tally FROM store.tally WHERE sweep_id = s.id))) AS r (
+    runs bigint, pending bigint, running bigint, paused bigint, finished bigint, stopped bigint, failed bigint,
+    iterations_done bigint, iterations bigint, seconds double precision)
 WHERE s.name <> '';
 
 CREATE VIEW runs AS

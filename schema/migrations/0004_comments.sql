@@ -7,7 +7,7 @@ BEGIN
     FOR name, meaning IN VALUES
         ('sweeps', 'One row for each sweep.'),
         ('sweeps.sweep', 'Its name.'),
-        ('sweeps.state', 'running while there is work to do; then paused or failed if any run is, stopped if it was cancelled, else finished.'),
+        ('sweeps.state', 'running while there is work to do that no user has halted; then paused or failed if any run is, stopped if it was cancelled, else finished.'),
         ('sweeps.metric', 'The metric that ranks its configurations.'),
         ('sweeps.goal', 'maximize or minimize.'),
         ('sweeps.runs', 'The runs made so far. A search may add more.'),
@@ -41,7 +41,7 @@ BEGIN
         ('runs.inputs', 'The SHA-256 of each frozen input, by role: machine, train, eval and so on.'),
         ('runs.version', 'The version of slotwise that made it.'),
         ('runs.numerics', 'The version of the arithmetic that it trains with.'),
-        ('runs.upgrades', 'Each time a user moved it to other numerics.'),
+        ('runs.upgrades', 'Each time a user moved it to other numerics or tools: what, from, to, after which iteration, by which version, and at what time.'),
         ('runs.tools', 'What a worker needs besides slotwise, such as a version of LLVM.'),
         ('runs.created_at', 'When it was made.'),
         ('runs.updated_at', 'When it last changed.'),

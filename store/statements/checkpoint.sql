@@ -15,7 +15,11 @@ WHERE model >= $1::text COLLATE "C" AND model < ($1::text || 'g') COLLATE "C"
 ORDER BY model, run_id, iteration LIMIT 2;
 
 -- name: checkpoint
-SELECT run_id, iteration, model, CASE WHEN $3 THEN data END FROM store.checkpoint WHERE run_id = $1 AND iteration = $2;
+SELECT run_id, iteration, model, data FROM store.checkpoint WHERE run_id = $1 AND iteration = $2;
+
+-- name: hold_checkpoint
+-- The lock keeps it from thinning until the transaction ends.
+SELECT run_id, iteration, model, data FROM store.checkpoint WHERE run_id = $1 AND iteration = $2 FOR KEY SHARE;
 
 -- name: pin
 UPDATE store.checkpoint SET pinned = $3 WHERE run_id = $1 AND iteration = $2 RETURNING true;

@@ -44,8 +44,22 @@ SELECT id FROM store.run WHERE sweep_id = $1 AND numerics <> $2 AND state IN ('p
 -- name: upgrade_runs
 UPDATE store.run
 SET numerics = $3, upgrades = upgrades || jsonb_build_object(
-        'iteration', greatest(iteration, 0), 'from', numerics, 'to', $3::integer, 'version', $4::text, 'at', now())
+        'iteration', greatest(iteration, 0), 'what', 'numerics', 'from', numerics, 'to', $3::integer, 'version', $4::text, 'at', now())
 WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR id = ANY ($2)) AND numerics <> $3 AND state <> 'finished';
+
+-- name: retool_runs
+-- Those that have finished too, since they may be extended or evaluated.
+UPDATE store.run r
+SET upgrades = upgrades || jsonb_build_object(
+        'iteration', greatest(iteration, 0), 'what', 'tools', 'from', t.spec -> 'tools', 'to', $2::text, 'version', $3::text, 'at', now())
+FROM store.trial t
+WHERE r.sweep_id = $1 AND t.sweep_id = $1 AND t.number = r.trial AND t.spec ->> 'tools' <> $2
+RETURNING r.id;
+
+-- name: retool_work
+WITH requests AS (
+    UPDATE store.job SET work = jsonb_set(work, '{spec,tools}', to_jsonb($2::text)) WHERE sweep_id = $1 AND work -> 'spec' ? 'tools')
+UPDATE store.trial SET spec = jsonb_set(spec, '{tools}', to_jsonb($2)) WHERE sweep_id = $1 AND spec ? 'tools';
 
 -- name: retry_runs
 UPDATE store.run SET error = NULL
@@ -73,9 +87,11 @@ WHERE r.sweep_id = $1 AND s.id <> $1 ORDER BY 1;
 
 -- name: delete_sweep
 WITH jobs AS (DELETE FROM store.job WHERE sweep_id = $1),
-     ended AS (DELETE FROM store.ended_job WHERE sweep_id = $1),
      lists AS (DELETE FROM store.name_list WHERE id IN (
          SELECT i.metric_names FROM store.run r JOIN store.iteration i ON i.run_id = r.id WHERE r.sweep_id = $1
          UNION
          SELECT unnest(ARRAY[metric_names, region_names]) FROM store.evaluation WHERE sweep_id = $1))
 DELETE FROM store.sweep WHERE id = $1;
+
+-- name: delete_ended_jobs
+DELETE FROM store.ended_job WHERE sweep_id = $1;

@@ -1,5 +1,6 @@
 -- name: missing_blobs
-SELECT hash FROM unnest($1::text[]) wanted (hash) WHERE NOT EXISTS (SELECT FROM store.blob b WHERE b.hash = wanted.hash);
+-- The lock keeps those that exist from going with another sweep that is being deleted.
+SELECT unnest($1::text[]) EXCEPT SELECT * FROM (SELECT hash FROM store.blob WHERE hash = ANY ($1) FOR KEY SHARE) kept ORDER BY 1;
 
 -- name: add_blob
 INSERT INTO store.blob (hash, data) VALUES ($1, $2) ON CONFLICT DO NOTHING;
@@ -21,7 +22,8 @@ SELECT substring(data FROM $2::integer + 1 FOR $3::integer) FROM store.checkpoin
 LIMIT 1;
 
 -- name: delete_unused_blobs
-DELETE FROM store.blob b WHERE NOT EXISTS (SELECT FROM store.input i WHERE i.hash = b.hash);
+DELETE FROM store.blob WHERE hash IN (
+    SELECT hash FROM store.blob b WHERE NOT EXISTS (SELECT FROM store.input i WHERE i.hash = b.hash) FOR UPDATE SKIP LOCKED);
 
 -- name: count_sources
 SELECT count(*) FROM store.input WHERE sweep_id = $1 AND name <> '';

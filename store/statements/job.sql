@@ -19,7 +19,9 @@ FROM unnest($1::bigint[], $2::text[], $3::float8[], $4::text[]) u (id, worker, s
 DELETE FROM store.job WHERE id = ANY ($1);
 
 -- name: prune_jobs
-DELETE FROM store.ended_job WHERE number <= (SELECT max(number) FROM store.ended_job) - $1;
+-- It leaves the work to the next turn rather than wait for another who deletes from the table.
+DELETE FROM store.ended_job
+WHERE number <= (SELECT max(number) FROM store.ended_job) - $1 AND (SELECT pg_try_advisory_xact_lock($2, 0));
 
 -- name: save_worker
 INSERT INTO store.worker (id, name, slots, tools, jobs, seen_at, expires_at)
@@ -29,6 +31,3 @@ ON CONFLICT (id) DO UPDATE SET jobs = excluded.jobs, seen_at = excluded.seen_at,
 -- name: prune_workers
 -- Coordinators of different sweeps share the table, and must not wait for each other.
 DELETE FROM store.worker WHERE id IN (SELECT id FROM store.worker WHERE expires_at <= now() FOR UPDATE SKIP LOCKED);
-
--- name: workers
-SELECT worker, slots, jobs, tools, seen_at FROM workers ORDER BY worker;

@@ -7,7 +7,14 @@ SELECT pg_advisory_xact_lock($1, 0);
 SELECT pg_advisory_xact_lock_shared($1, 0);
 
 -- name: lock_sweep
-SELECT pg_advisory_xact_lock($1, $2);
+SELECT pg_advisory_xact_lock($1, store.lock_key($2));
+
+-- name: lock_busy_sweeps
+-- It does not wait again for those in $2.
+SELECT id, CASE WHEN pg_try_advisory_xact_lock($1, store.lock_key(id)) THEN true
+                WHEN id = ANY ($2) THEN false
+                ELSE store.await_lock($1, store.lock_key(id)) END
+FROM store.sweep WHERE busy;
 
 -- name: try_lead
 SELECT CASE WHEN $2 = 0 THEN pg_try_advisory_lock($1, 0)
@@ -23,5 +30,5 @@ SELECT set_config('idle_session_timeout', $1, false), set_config('idle_in_transa
        set_config('plan_cache_mode', 'force_generic_plan', false), set_config('jit', 'off', false);
 
 -- name: limit_command
--- A command that is suspended must not hold up the coordinator for good.
+-- A command that is suspended must not hold up its sweep for good.
 SET LOCAL idle_in_transaction_session_timeout = '2min';

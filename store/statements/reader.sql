@@ -79,14 +79,14 @@ FROM (SELECT id, trial, seed FROM store.run
 LATERAL (SELECT * FROM runs WHERE run_id = r.id LIMIT 1) v
 ORDER BY CASE WHEN $4 THEN r.id END DESC, r.trial, r.seed;
 
--- name: read_sweep_list
-SELECT name, ended_at FROM store.sweep WHERE name <> '' ORDER BY busy DESC, id DESC OFFSET $1 LIMIT $2;
-
--- name: read_sweep
+-- name: read_sweeps
+-- $1 is NULL for a list with those at work first, or else a name, or '' for the newest.
 SELECT s.id, s.name, s.definition, v.state, v.runs, v.running, v.finished, v.stopped, v.failed,
-       v.iterations_done, v.iterations, v.seconds, s.created_at, s.ended_at
-FROM (SELECT * FROM store.sweep WHERE name <> '' AND ($1::text = '' OR name = $1) ORDER BY id DESC LIMIT 1) s,
-LATERAL (SELECT * FROM sweeps WHERE sweep = s.name LIMIT 1) v;
+       v.iterations_done, v.iterations, v.seconds, s.created_at
+FROM (SELECT *, busy AND $1::text IS NULL AS first FROM store.sweep WHERE name <> '' AND (coalesce($1, '') = '' OR name = $1)
+      ORDER BY first DESC, id DESC OFFSET $2 LIMIT $3) s,
+LATERAL (SELECT * FROM sweeps WHERE sweep = s.name LIMIT 1) v
+ORDER BY s.first DESC, s.id DESC;
 
 -- name: read_workers
 SELECT worker, slots, jobs, tools, greatest(extract(epoch FROM now() - seen_at), 0)::double precision

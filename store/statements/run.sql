@@ -37,9 +37,12 @@ INSERT INTO store.iteration (run_id, iteration, model, metric_names, metrics) VA
 INSERT INTO store.checkpoint (run_id, iteration, model, hash, data, pinned) VALUES ($1, $2, $3, $4, $5, $6);
 
 -- name: thin_checkpoints
-DELETE FROM store.checkpoint c USING store.run r
-WHERE r.id = ANY ($1) AND c.run_id = r.id AND c.iteration < r.iteration AND NOT c.pinned
-  AND c.iteration IS DISTINCT FROM r.best_iteration AND NOT r.due ? c.iteration::text
-  AND NOT EXISTS (SELECT FROM store.parent p WHERE p.run_id = c.run_id AND p.iteration = c.iteration OFFSET 0)
-  AND NOT EXISTS (SELECT FROM store.evaluation e
-                  WHERE e.run_id = c.run_id AND e.iteration = c.iteration AND e.region_names IS NULL OFFSET 0);
+-- One that is locked is about to be the parent of a sweep.
+DELETE FROM store.checkpoint WHERE ctid = ANY (ARRAY(
+    SELECT c.ctid FROM store.run r JOIN store.checkpoint c ON c.run_id = r.id
+    WHERE r.id = ANY ($1) AND c.iteration < r.iteration AND NOT c.pinned
+      AND c.iteration IS DISTINCT FROM r.best_iteration AND NOT r.due ? c.iteration::text
+      AND NOT EXISTS (SELECT FROM store.parent p WHERE p.run_id = c.run_id AND p.iteration = c.iteration OFFSET 0)
+      AND NOT EXISTS (SELECT FROM store.evaluation e
+                      WHERE e.run_id = c.run_id AND e.iteration = c.iteration AND e.region_names IS NULL OFFSET 0)
+    FOR UPDATE OF c SKIP LOCKED));

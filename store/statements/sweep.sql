@@ -19,14 +19,14 @@ SELECT name FROM store.sweep WHERE name <> '' ORDER BY id DESC LIMIT 100;
 SELECT id, changed FROM store.sweep WHERE busy AND $1::bigint IN (0, id);
 
 -- name: mark_changed
-UPDATE store.sweep SET changed = true, busy = true, ended_at = NULL WHERE id = $1;
+UPDATE store.sweep SET changed = true, busy = true, ended_at = NULL, tally = NULL WHERE id = $1;
 
 -- name: mark_read
 UPDATE store.sweep SET changed = false WHERE id = $1;
 
 -- name: mark_idle
 -- Not now(), which is when the transaction began: up to a second ago.
-UPDATE store.sweep SET busy = false, ended_at = clock_timestamp() WHERE id = $1;
+UPDATE store.sweep SET busy = false, ended_at = clock_timestamp(), tally = (SELECT tally FROM store.tally WHERE sweep_id = $1) WHERE id = $1;
 
 -- name: progress
 SELECT sweep, state, runs, pending, running, paused, finished, stopped, failed, iterations_done, iterations, seconds

@@ -18,8 +18,14 @@ GROUP BY r.trial, at
 HAVING bool_and(r.iteration >= at AND NOT EXISTS (SELECT FROM jsonb_object_keys(r.due) due WHERE due::integer <= at));
 
 -- name: add_trials
+-- A trial is frozen with the tools that its sweep was submitted with, which a user may since have upgraded.
 INSERT INTO store.trial (sweep_id, number, params, spec, iterations, budget, stopped)
-SELECT $1, *, false FROM unnest($2::integer[], $3::jsonb[], $4::jsonb[], $5::integer[], $6::integer[]);
+SELECT $1, number, params,
+       CASE WHEN spec ? 'tools' THEN spec || coalesce(
+           (SELECT jsonb_build_object('tools', t.spec -> 'tools') FROM store.trial t WHERE t.sweep_id = $1 AND t.spec ? 'tools' LIMIT 1), '{}')
+       ELSE spec END,
+       iterations, budget, false
+FROM unnest($2::integer[], $3::jsonb[], $4::jsonb[], $5::integer[], $6::integer[]) added (number, params, spec, iterations, budget);
 
 -- name: add_runs
 WITH added AS (
