@@ -53,6 +53,8 @@ type Value struct {
 	Def     int32 // None if it is live on entry
 	File    int32
 	LiveOut bool
+	// Repeatable says that its op, which defines nothing else, gives it again if run at any later time.
+	Repeatable bool
 }
 
 // Preds returns the edges into an op.
@@ -103,7 +105,7 @@ func (g *Graph) AppendKey(key []byte) []byte {
 		}
 	}
 	for _, value := range g.Values {
-		put(value.Def, value.File, flag[value.LiveOut])
+		put(value.Def, value.File, flag[value.LiveOut], flag[value.Repeatable])
 	}
 	for _, hold := range slices.Concat(g.Entry.Holds, g.Entry.Buffered) {
 		put(hold.Resource, hold.At, hold.Units)

@@ -77,7 +77,7 @@ func (l *lowering) nodes() error {
 				first := slices.IndexFunc(l.r.Ops, func(op Op) bool { return slices.Contains(op.Def, name) })
 				return l.r.Errorf("value %q is defined twice, by op %d and op %d; give each definition its own name", name, first, i)
 			}
-			defs = append(defs, id)
+			l.g.Values[id].Repeatable, defs = op.Repeatable && !op.Pinned && len(op.Def) == 1, append(defs, id)
 		}
 		l.Add(int32(class), int32(op.Release), defs)
 	}
@@ -94,6 +94,9 @@ func (l *lowering) order() error {
 			return l.r.Errorf("dependence %d leads from op %d back to op %d: a dependence cycle, or ops out of program order", i, dep.From, dep.To)
 		case dep.Latency < 0 || dep.Latency > MaxLatency:
 			return l.r.Errorf("dependence %d: latency must be from 0 to %d, not %d", i, MaxLatency, dep.Latency)
+		}
+		for _, value := range l.g.Defs(int32(dep.From)) {
+			l.g.Values[value].Repeatable = false
 		}
 	}
 	l.Order(l.r.Deps)

@@ -20,7 +20,7 @@ const MaxRegionsBytes = 512 << 20
 
 var regionKeys = []string{
 	"name", "function", "ops", "deps", "live_out", "files", "held",
-	"class", "use", "def", "release", "pinned", "text", "from", "to", "latency", "resource", "at", "cycles", "units",
+	"class", "use", "def", "release", "pinned", "repeatable", "text", "from", "to", "latency", "resource", "at", "cycles", "units",
 }
 
 // ReadRegions reads regions files, in which "-" is standard input. Lower finds the mistakes that lie inside a region.

@@ -89,7 +89,7 @@ func newFinalCode(m *sim.Machine, code *regalloc.Code) *finalCode {
 			Cycle: code.Schedule.Issue[i], Kind: in.Kind.String(), Class: m.Classes[in.Class].Name, Choice: code.Schedule.Choice(i),
 			Use: regalloc.Names(m, in.Reads), Def: regalloc.Names(m, in.Writes),
 		}
-		if in.Kind == regalloc.Original {
+		if in.Op != sim.None {
 			line.Op = &in.Op
 		}
 		f.Code = append(f.Code, line)

@@ -25,7 +25,8 @@ func assign(m *sim.Machine, r *sim.Region, g *sim.Graph, plan *spill.Plan) (*Cod
 	code := &Code{Stores: plan.Stores, Reloads: plan.Reloads}
 	store, canStore := m.ClassFor("store")
 	load, canLoad := m.ClassFor("load")
-	if code.Spills() > 0 && (!canStore || !canLoad) {
+	usesMemory := func(step spill.Step) bool { return step.Action == spill.Store || step.Action == spill.Reload }
+	if (!canStore || !canLoad) && slices.ContainsFunc(plan.Steps, usesMemory) {
 		return nil, r.Errorf("it needs spill code, and machine %q has no classes for that; add `maps: {load: CLASS, store: CLASS}`", m.Name)
 	}
 	code.Instructions = make([]Instruction, 0, len(r.Ops)+code.Spills())
@@ -41,7 +42,9 @@ func assign(m *sim.Machine, r *sim.Region, g *sim.Graph, plan *spill.Plan) (*Cod
 	for _, step := range plan.Steps {
 		switch id := step.ID; step.Action {
 		case spill.Issue:
-			code.Instructions = append(code.Instructions, a.issue(id))
+			code.Instructions = append(code.Instructions, a.issue(Original, id))
+		case spill.Repeat:
+			code.Instructions = append(code.Instructions, a.issue(Repeat, g.Values[id].Def))
 		case spill.Store:
 			code.Instructions = append(code.Instructions, move(Store, store, a.register[id], a.takeSlot(id)))
 		case spill.Reload:
@@ -74,7 +77,7 @@ func newAllocator(r *sim.Region, g *sim.Graph) *allocator {
 	return a
 }
 
-func (a *allocator) issue(op int32) Instruction {
+func (a *allocator) issue(kind Kind, op int32) Instruction {
 	start, uses := len(a.locations), a.g.Uses(op)
 	for operand, name := range a.r.Ops[op].Use {
 		// The graph lists a repeated operand once, which moves those after it down.
@@ -88,7 +91,7 @@ func (a *allocator) issue(op int32) Instruction {
 	for _, id := range a.g.Defs(op) {
 		a.locations = append(a.locations, a.takeRegister(id))
 	}
-	return Instruction{Op: op, Class: a.g.Nodes[op].Class, Reads: a.locations[start:middle:middle], Writes: slices.Clip(a.locations[middle:])}
+	return Instruction{Kind: kind, Op: op, Class: a.g.Nodes[op].Class, Reads: a.locations[start:middle:middle], Writes: slices.Clip(a.locations[middle:])}
 }
 
 func move(kind Kind, class int, from, to Location) Instruction {

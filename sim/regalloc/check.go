@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"slotwise/files"
 	"slotwise/sim"
 )
 
 // Check runs code on symbolic values in order of issue. It accepts it only if each of the region's ops
-// runs once and finds its own operands, the live-outs end where the code says, results land in each
+// runs once, or again where the region allows, and finds its own operands, the live-outs end where the code says, results land in each
 // register in order, and sim.Check accepts the timing. It trusts none of the allocator's dependences.
 func Check(m *sim.Machine, r *sim.Region, code *Code) error {
-	c := checker{m: m, r: r, code: code, state: map[Location]content{}, file: map[string]int{}}
+	c := checker{m: m, r: r, code: code, state: map[Location]content{}, file: make(map[string]int, len(r.Ops))}
+	c.ran.Ops = make([]sim.Op, 0, len(code.Instructions))
 	for _, rule := range []func() error{c.shape, c.enter, c.run, c.exit, c.timing} {
 		if err := rule(); err != nil {
 			return r.Errorf("illegal allocation: %v", err)
@@ -31,6 +33,7 @@ type checker struct {
 	// The code as it ran: its ops in order of issue, reading whichever write they found.
 	ran      sim.Region
 	schedule sim.Schedule
+	writes   int
 }
 
 // content is what a location holds.
@@ -48,7 +51,11 @@ func (c *checker) shape() error {
 	}
 	bare := sim.Region{Name: c.r.Name, Ops: make([]sim.Op, len(c.r.Ops)), Deps: c.r.Deps}
 	own := sim.Schedule{Issue: slices.Repeat([]int32{sim.None}, len(c.r.Ops)), Choices: make([]uint8, len(c.r.Ops))}
-	var kinds [Reload + 1]int
+	var kinds [Repeat + 1]int
+	followed := make([]bool, len(c.r.Ops))
+	for _, dep := range c.r.Deps {
+		followed[dep.From] = true
+	}
 	for i, in := range c.code.Instructions {
 		var class int
 		var ok bool
@@ -59,6 +66,16 @@ func (c *checker) shape() error {
 		case Reload:
 			class, ok = c.m.ClassFor("load")
 			ok = ok && len(in.Reads) == 1 && len(in.Writes) == 1
+		case Repeat:
+			if in.Op < 0 || int(in.Op) >= len(c.r.Ops) || own.Issue[in.Op] == sim.None || s.Issue[i] < own.Issue[in.Op] {
+				return fmt.Errorf("instruction %d repeats op %d before that runs", i, in.Op)
+			}
+			op := &c.r.Ops[in.Op]
+			if !op.Repeatable || op.Pinned || followed[in.Op] {
+				return fmt.Errorf("instruction %d repeats op %d, which may not give the same again", i, in.Op)
+			}
+			class, _ = c.m.ClassNamed(op.Class)
+			ok = len(in.Reads) == len(op.Use) && len(in.Writes) == len(op.Def)
 		case Original:
 			if in.Op < 0 || int(in.Op) >= len(c.r.Ops) || own.Issue[in.Op] != sim.None {
 				return fmt.Errorf("instruction %d repeats or invents op %d", i, in.Op)
@@ -77,8 +94,9 @@ func (c *checker) shape() error {
 		}
 		kinds[in.Kind]++
 	}
-	if want := [...]int{len(c.r.Ops), c.code.Stores, c.code.Reloads}; kinds != want {
-		return fmt.Errorf("it has %v ops, stores and reloads, not %v", kinds, want)
+	has := [...]int{kinds[Original], kinds[Store], kinds[Reload] + kinds[Repeat]}
+	if want := [...]int{len(c.r.Ops), c.code.Stores, c.code.Reloads}; has != want {
+		return fmt.Errorf("it has %v ops, stores and reloads, not %v", has, want)
 	}
 	_, err := sim.Check(c.m, &bare, own)
 	return err
@@ -140,14 +158,14 @@ func (c *checker) run() error {
 
 func (c *checker) execute(in Instruction, cycle int) error {
 	class := c.m.Classes[in.Class]
-	op := sim.Op{Class: class.Name}
+	op, isOwn := sim.Op{Class: class.Name}, in.Kind == Original || in.Kind == Repeat
 	var results []string
 	for operand, l := range in.Reads {
 		found, ok := c.state[l]
 		switch {
 		case !ok || (l.File == Memory) != (in.Kind == Reload):
 			return fmt.Errorf("location %d of file %d is empty, or of the wrong kind", l.Index, l.File)
-		case in.Kind == Original && found.value != c.r.Ops[in.Op].Use[operand]:
+		case isOwn && found.value != c.r.Ops[in.Op].Use[operand]:
 			return fmt.Errorf("%s holds %q, not %q", l.Name(c.m), found.value, c.r.Ops[in.Op].Use[operand])
 		case in.Kind == Reload && (cycle <= found.issued || cycle < found.lands):
 			return fmt.Errorf("%q is reloaded before it is stored", found.value)
@@ -156,15 +174,15 @@ func (c *checker) execute(in Instruction, cycle int) error {
 		}
 		results = []string{found.value}
 	}
-	if in.Kind == Original {
+	if isOwn {
 		results = c.r.Ops[in.Op].Def
 	}
 	for result, l := range in.Writes {
-		next := content{value: results[result], write: fmt.Sprint(len(c.ran.Ops), result), issued: cycle, lands: cycle + class.Latency}
+		next := content{value: results[result], write: strconv.Itoa(c.writes), issued: cycle, lands: cycle + class.Latency}
 		if err := c.write(l, in.Kind == Store, next); err != nil {
 			return err
 		}
-		op.Def = append(op.Def, next.write)
+		op.Def, c.writes = append(op.Def, next.write), c.writes+1
 	}
 	c.ran.Ops = append(c.ran.Ops, op)
 	return nil

@@ -26,14 +26,15 @@ const (
 	Original Kind = iota // one of the region's ops
 	Store                // stores a register to a slot
 	Reload               // loads a register from a slot
+	Repeat               // runs one of the region's ops again, in place of a reload
 )
 
-func (k Kind) String() string { return [...]string{"op", "spill", "reload"}[k] }
+func (k Kind) String() string { return [...]string{"op", "spill", "reload", "repeat"}[k] }
 
 // Instruction is an op on physical locations.
 type Instruction struct {
 	Kind   Kind
-	Op     int32 // its number in the region, or None for spill code
+	Op     int32 // its number in the region, or None for a store or a reload
 	Class  int32
 	Reads  []Location // one for each operand, as the region lists them
 	Writes []Location
@@ -46,7 +47,7 @@ type Code struct {
 	Entry, Exit  []Binding     // where the values live on entry and on exit are
 	Cycles       int
 	Stores       int // instructions of kind Store
-	Reloads      int
+	Reloads      int // and of kinds Reload and Repeat
 }
 
 // Binding says where one of the region's values is.
@@ -55,7 +56,7 @@ type Binding struct {
 	Location Location
 }
 
-// Spills counts the spill code: stores and reloads.
+// Spills counts the spill code: stores, reloads and repeats.
 func (c *Code) Spills() int { return c.Stores + c.Reloads }
 
 // Name writes a location as r3, or a slot as [3].

@@ -46,6 +46,8 @@ func (c *Code) Region(m *sim.Machine, original *sim.Region) *sim.Region {
 		if op.Class = m.Classes[instruction.Class].Name; instruction.Kind == Original {
 			position[instruction.Op] = i
 			op.Release, op.Pinned = original.Ops[instruction.Op].Release, original.Ops[instruction.Op].Pinned
+		} else if instruction.Kind == Repeat { // so that it waits for all that the op did
+			r.Deps = append(r.Deps, sim.Dep{From: position[instruction.Op], To: i})
 		}
 		start := len(names)
 		for _, location := range instruction.Reads {
@@ -114,7 +116,7 @@ func keep(g *sim.Graph, code *Code, first sim.Schedule) (sim.Schedule, bool) {
 	s := sim.NewSchedule(g)
 	for i := range g.Len() {
 		op := code.Instructions[i].Op
-		if op == sim.None {
+		if code.Instructions[i].Kind != Original {
 			return s, false
 		}
 		s.Set(i, first.Issue[op], first.Choice(op))

@@ -36,7 +36,7 @@ func allocate(t rapid.TB, m *sim.Machine, r *sim.Region, scheduler string) *rega
 }
 
 func TestTheCheckerAcceptsEveryAllocation(t *testing.T) {
-	spills := 0
+	spills, repeats := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		text := string(simtest.Machine(t).Source) + "maps: {default: c0}\n"
 		if rapid.Bool().Draw(t, "two files") {
@@ -45,9 +45,12 @@ func TestTheCheckerAcceptsEveryAllocation(t *testing.T) {
 		}
 		m := must(sim.ParseMachine("drawn", []byte(text)))
 		r := simtest.Region(t, m, 50)
+		for i := range r.Ops {
+			r.Ops[i].Repeatable = rapid.Bool().Draw(t, "repeatable")
+		}
 		for _, name := range sched.Names() {
 			code := allocate(t, m, r, name)
-			spills += code.Spills()
+			spills, repeats = spills+code.Spills(), repeats+count(code, regalloc.Repeat)
 			// The final code, read as a region, must be legal and fit each file.
 			verdict := must(sim.Check(m, code.Region(m, r), code.Schedule))
 			for file, peak := range verdict.ByFile {
@@ -57,8 +60,38 @@ func TestTheCheckerAcceptsEveryAllocation(t *testing.T) {
 			}
 		}
 	})
-	if spills == 0 {
-		t.Error("no case needed spill code")
+	if repeats == 0 || spills == repeats {
+		t.Errorf("the cases had %d spills, of which %d are repeats", spills, repeats)
+	}
+}
+
+func count(code *regalloc.Code, kind regalloc.Kind) int {
+	return len(slices.DeleteFunc(slices.Clone(code.Instructions), func(in regalloc.Instruction) bool { return in.Kind != kind }))
+}
+
+func withRepeatableLoads(r *sim.Region) *sim.Region {
+	for i := range r.Ops {
+		r.Ops[i].Repeatable = r.Ops[i].Class == "load"
+	}
+	return r
+}
+
+func TestLoadsRepeatOnlyWhereThatIsSafe(t *testing.T) {
+	m, r := must(sim.LoadMachine("dsp2")), withRepeatableLoads(pile(24))
+	code := allocate(t, m, r, "source")
+	if code.Stores != 0 || count(code, regalloc.Repeat) != 8 {
+		t.Errorf("24 values in 16 registers: %d stores, %d reloads", code.Stores, code.Reloads)
+	}
+	for load := range 24 { // a store may now overwrite each
+		r.Deps = append(r.Deps, sim.Dep{From: load, To: 24})
+	}
+	for _, other := range []*sim.Region{r, pile(24)} {
+		if repeats := count(allocate(t, m, other, "source"), regalloc.Repeat); repeats > 0 {
+			t.Errorf("%d loads are repeated", repeats)
+		}
+		if err := regalloc.Check(m, other, code); err == nil || !strings.Contains(err.Error(), "may not give the same again") {
+			t.Errorf("the checker says %v", err)
+		}
 	}
 }
 
@@ -173,16 +206,19 @@ func TestBlockedMatMul(t *testing.T) {
 	for _, c := range []struct {
 		machine              string
 		rows, columns, depth int
-		fold                 float64
+		folds [2]float64 // as written, and with loads that may be repeated
 	}{
-		{"dsp2", 2, 2, 8, 4}, {"dsp2", 3, 3, 3, 4}, {"dsp2", 3, 3, 8, 4}, {"dsp2", 2, 4, 8, 4}, {"dsp2", 4, 4, 4, 1.8}, {"dsp2", 4, 4, 16, 3.5},
-		{"dsp4", 4, 4, 4, 4}, {"dsp4", 4, 4, 16, 4}, {"dsp4", 5, 5, 5, 2.5}, {"dsp4", 8, 8, 8, 2.5},
+		{"dsp2", 2, 2, 8, [2]float64{4, 4}}, {"dsp2", 3, 3, 3, [2]float64{4, 4}}, {"dsp2", 3, 3, 8, [2]float64{4, 4}}, {"dsp2", 2, 4, 8, [2]float64{4, 4}},
+		{"dsp4", 4, 4, 4, [2]float64{4, 4}}, {"dsp4", 4, 4, 16, [2]float64{4, 4}},
+		{"dsp2", 4, 4, 4, [2]float64{1.8, 2.3}}, {"dsp2", 4, 4, 16, [2]float64{3.5, 5}}, {"dsp4", 5, 5, 5, [2]float64{2.5, 1.8}}, {"dsp4", 8, 8, 8, [2]float64{2.5, 3}},
 	} {
-		m, r := must(sim.LoadMachine(c.machine)), tile(c.rows, c.columns, c.depth)
-		source, frugal, balanced := allocate(t, m, r, "source").Spills(), allocate(t, m, r, "sethi-ullman").Spills(), allocate(t, m, r, "balanced").Spills()
-		t.Logf("%s %s: source %d, sethi-ullman %d, balanced %d", c.machine, r.Name, source, frugal, balanced)
-		if c.fold*float64(balanced) >= float64(source) || frugal >= source || c.fold == 4 && 4*frugal >= source {
-			t.Errorf("spills do not fall %g-fold", c.fold)
+		m := must(sim.LoadMachine(c.machine))
+		for i, r := range []*sim.Region{tile(c.rows, c.columns, c.depth), withRepeatableLoads(tile(c.rows, c.columns, c.depth))} {
+			source, frugal, balanced := allocate(t, m, r, "source").Spills(), allocate(t, m, r, "sethi-ullman").Spills(), allocate(t, m, r, "balanced").Spills()
+			t.Logf("%s %s, repeatable %v: source %d, sethi-ullman %d, balanced %d", c.machine, r.Name, i == 1, source, frugal, balanced)
+			if fold := c.folds[i]; fold*float64(balanced) >= float64(source) || frugal >= source || fold == 4 && 4*frugal >= source {
+				t.Errorf("spills do not fall %g-fold", fold)
+			}
 		}
 	}
 }

@@ -20,6 +20,7 @@ const (
 	Issue  Action = iota // reads its operands, and then takes a register for each result
 	Store                // copies a value to memory
 	Reload               // takes a register, and fills it from memory
+	Repeat               // takes a register, and fills it by running the value's op again
 	Free                 // gives a register up; the next Issue may still read it
 )
 
@@ -33,21 +34,26 @@ type Step struct {
 type Plan struct {
 	Steps           []Step
 	ArrivesInMemory []bool // by value: live on entry, with no register left for it
-	Stores, Reloads int
+	Stores          int
+	Reloads         int // repeats included
 }
 
 // New plans a legal schedule. When a file is full it evicts the value whose next use is furthest
 // off (Belady's rule), but leans to one that needs no store. It fails if one op needs more than a whole file.
+//
+// Repeating ops saves stores, but holds their operands for longer, so it is kept only where it spills less.
 func New(g *sim.Graph, s sim.Schedule) (*Plan, error) {
 	order := linearise(g, s)
-	p := newPlanner(g, order)
-	p.enter()
-	for position, op := range order {
-		if err := p.issue(op, int32(position)); err != nil {
-			return nil, err
+	plan, err := newPlanner(g, order, nil).run(order)
+	if err != nil || plan.Stores == 0 {
+		return plan, err
+	}
+	if repeatable := worthRepeating(g); len(repeatable) > 0 {
+		if other, err := newPlanner(g, order, repeatable).run(order); err == nil && other.Stores+other.Reloads < plan.Stores+plan.Reloads {
+			return other, nil
 		}
 	}
-	return &p.Plan, nil
+	return plan, nil
 }
 
 type planner struct {
@@ -62,6 +68,7 @@ type value struct {
 	next, end int32 // its uses to come, in positions
 	resident  bool
 	stored    bool
+	repeats   bool // evicting it means that its op runs again
 	untouched bool // live on entry and not read yet: evicting it means that it was in memory all along
 }
 
@@ -71,25 +78,39 @@ type file struct {
 	clean, dirty sim.Heap
 }
 
-func newPlanner(g *sim.Graph, order []int32) *planner {
+func newPlanner(g *sim.Graph, order []int32, repeatable []int32) *planner {
 	p := &planner{g: g, values: make([]value, len(g.Values)), files: make([]file, len(g.Files))}
 	p.Steps, p.ArrivesInMemory = make([]Step, 0, 2*len(order)+len(g.Values)), make([]bool, len(g.Values))
 	for i, registers := range g.Files {
 		p.files[i].free = cmp.Or(registers.Registers, len(g.Values))
 	}
+	for id := range p.values {
+		p.values[id].end = int32(len(g.Users(int32(id)))) + 1
+	}
+	for _, id := range repeatable {
+		p.values[id].repeats, p.values[id].stored = true, true
+		for _, operand := range p.sources(id) {
+			p.values[operand].end += int32(len(g.Users(id)))
+		}
+	}
 	var total int32
 	for id := range p.values {
-		p.values[id].next, p.values[id].end = total, total
-		total += int32(len(g.Users(int32(id)))) + 1
+		v := &p.values[id]
+		v.next, v.end, total = total, total, total+v.end
 	}
 	p.positions = make([]int32, total)
 	use := func(v *value, position int) {
-		p.positions[v.end] = int32(position)
-		v.end++
+		if v.end == v.next || p.positions[v.end-1] != int32(position) {
+			p.positions[v.end] = int32(position)
+			v.end++
+		}
 	}
 	for position, op := range order {
 		for _, id := range g.Uses(op) {
 			use(&p.values[id], position)
+			for _, operand := range p.sources(id) {
+				use(&p.values[operand], position)
+			}
 		}
 	}
 	for id, v := range g.Values {
@@ -98,6 +119,24 @@ func newPlanner(g *sim.Graph, order []int32) *planner {
 		}
 	}
 	return p
+}
+
+// sources returns what a value is made from again, if it is. Each of its uses counts as a use of those too.
+func (p *planner) sources(id int32) []int32 {
+	if !p.values[id].repeats {
+		return nil
+	}
+	return p.g.Uses(p.g.Values[id].Def)
+}
+
+func (p *planner) run(order []int32) (*Plan, error) {
+	p.enter()
+	for position, op := range order {
+		if err := p.issue(op, int32(position)); err != nil {
+			return nil, err
+		}
+	}
+	return &p.Plan, nil
 }
 
 // enter gives registers to the values live on entry that are needed soonest.
@@ -121,19 +160,15 @@ func (p *planner) enter() {
 
 func (p *planner) issue(op, position int32) error {
 	uses, defs := p.g.Uses(op), p.g.Defs(op)
-	for _, id := range uses {
-		if p.values[id].resident {
-			continue
-		}
-		if err := p.admit(op, id, position+1); err != nil {
-			return err
-		}
-		p.Steps, p.Reloads = append(p.Steps, Step{Reload, id}), p.Reloads+1
+	if err := p.fetch(op, uses, position); err != nil {
+		return err
 	}
 	for _, id := range uses {
-		p.values[id].next++
 		p.values[id].untouched = false
-		p.settle(id)
+		p.advance(id, position)
+		for _, operand := range p.sources(id) {
+			p.advance(operand, position)
+		}
 	}
 	// The op reads before it writes, so its operands may now be evicted like any others.
 	for _, id := range defs {
@@ -146,6 +181,33 @@ func (p *planner) issue(op, position int32) error {
 		p.settle(id)
 	}
 	return nil
+}
+
+// fetch makes values resident for the op at a position.
+func (p *planner) fetch(op int32, values []int32, position int32) error {
+	for _, id := range values {
+		if p.values[id].resident {
+			continue
+		}
+		if err := cmp.Or(p.fetch(op, p.sources(id), position), p.admit(op, id, position+1)); err != nil {
+			return err
+		}
+		step := Step{Reload, id}
+		if p.values[id].repeats {
+			step.Action = Repeat
+		}
+		p.Steps, p.Reloads = append(p.Steps, step), p.Reloads+1
+	}
+	return nil
+}
+
+// advance moves a value past its use at a position, unless that has been done.
+func (p *planner) advance(id, position int32) {
+	if v := &p.values[id]; v.next < v.end && p.nextUse(id) == position {
+		if v.next++; v.resident {
+			p.settle(id)
+		}
+	}
 }
 
 // admit makes a value resident. It evicts nothing that is needed before position from.
