@@ -21,29 +21,33 @@ var strictJSON = json.JoinOptions(
 	json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
 	json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(decodeWhole[int]), json.UnmarshalFromFunc(decodeWhole[int64]), json.UnmarshalFromFunc(decodeOps))))
 
-// opBuffers holds lists that grow once and serve many regions, each of which then takes only the memory that it needs.
-var opBuffers = sync.Pool{New: func() any { return new([]Op) }}
+// An opChunk holds some of a region's ops until their number is known.
+type opChunk [1024]Op
 
-// decodeOps doubles its list as it grows. Growing by quarters, as append does, took a third of the time to read a large region.
-func decodeOps(decoder *jsontext.Decoder, result *[]Op) error {
+var opChunks = sync.Pool{New: func() any { return new(opChunk) }}
+
+// decodeOps makes its list once. Growing it by append took a third of the time to read a large region.
+func decodeOps(decoder *jsontext.Decoder, ops *[]Op) error {
 	if decoder.PeekKind() != '[' {
 		return json.SkipFunc
 	}
-	buffer := opBuffers.Get().(*[]Op)
-	defer opBuffers.Put(buffer)
-	ops := (*buffer)[:0]
+	var chunks [][]Op
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != ']' {
-		if len(ops) == cap(ops) {
-			ops = slices.Grow(ops, max(16, len(ops)))
+		chunk, count := opChunks.Get().(*opChunk), 0
+		defer opChunks.Put(chunk)
+		for ; count < len(chunk) && err == nil && decoder.PeekKind() != ']'; count++ {
+			chunk[count] = Op{}
+			err = json.UnmarshalDecode(decoder, &chunk[count])
 		}
-		ops = append(ops, Op{})
-		err = json.UnmarshalDecode(decoder, &ops[len(ops)-1])
+		chunks = append(chunks, chunk[:count])
 	}
 	if err == nil {
 		_, err = decoder.ReadToken()
 	}
-	*buffer, *result = ops, append([]Op{}, ops...)
+	if *ops = slices.Concat(chunks...); *ops == nil {
+		*ops = []Op{}
+	}
 	return err
 }
 

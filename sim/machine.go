@@ -72,6 +72,9 @@ type Forward struct{ From, To, Operand, Latency int }
 // IssueWidth is the most ops that issue in one cycle.
 func (m *Machine) IssueWidth() int { return m.Resources[IssueSlots].Units }
 
+// ClassNames lists the classes. The caller must not change it.
+func (m *Machine) ClassNames() []string { return m.classNames }
+
 // Pipeline is the machine as schedulers see it.
 func (m *Machine) Pipeline() *Pipeline { return m.pipeline }
 

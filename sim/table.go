@@ -47,12 +47,14 @@ func (t *Table) FirstFit(class, from int32) (cycle int32, choice int) {
 // Fits reports whether a pattern is free for an op issued in cycle.
 func (t *Table) Fits(pattern *Pattern, cycle int32) bool {
 	rows := t.rows[cycle*t.pipeline.words:]
+	var clashes uint64 // which step clashes is a coin toss, so only a long pattern is worth leaving early
 	for i := range pattern.steps {
-		if s := &pattern.steps[i]; (rows[s.offset]+s.probe)&s.guard != 0 {
-			return false
+		s := &pattern.steps[i]
+		if clashes |= (rows[s.offset] + s.probe) & s.guard; i > 3 && clashes != 0 {
+			break
 		}
 	}
-	return true
+	return clashes == 0
 }
 
 // Reserve holds a pattern that fits.

@@ -2,9 +2,11 @@ package task
 
 import (
 	"context"
+	"time"
 
 	"slotwise/sim"
 	"slotwise/sim/regalloc"
+	"slotwise/sim/sched"
 )
 
 // Allocate allocates registers for a schedule and schedules it again, behind the allocator's checker.
@@ -28,22 +30,27 @@ func (s *Scheduler) Finish(ctx context.Context, m *sim.Machine, r *sim.Region, g
 	if err != nil || !allocate {
 		return result, nil, err
 	}
-	code, err := Allocate(m, r, g, result.Schedule)
-	if err != nil || s.Name != "auto" || code.Cycles == result.LowerBound {
-		return result, code, err
-	}
+	// On a machine with no classes for spill code, a rival may fit where the first does not.
+	code, failure := regalloc.Allocate(m, r, g, result.Schedule)
 	for _, name := range autoRivals {
-		rival, err := NewScheduler(name, SchedulerOptions{})
-		if err != nil {
-			return Result{}, nil, err
+		if s.Name != "auto" || code != nil && code.Cycles == result.LowerBound {
+			break
 		}
-		theirs, theirCode, err := rival.Finish(ctx, m, r, g, true)
-		if err != nil {
-			return Result{}, nil, err
+		started := time.Now()
+		schedule := sched.Lookup(name).Schedule(g)
+		result.Elapsed += time.Since(started)
+		if theirs, err := regalloc.Allocate(m, r, g, schedule); err == nil && (code == nil || theirs.Cycles < code.Cycles) {
+			result.Schedule, code, failure = schedule, theirs, nil
+			if result.Verdict, err = sim.Check(m, r, schedule); err != nil {
+				return Result{}, nil, err
+			}
 		}
-		if result.Elapsed += theirs.Elapsed; theirCode.Cycles < code.Cycles {
-			result.Schedule, result.Verdict, code = theirs.Schedule, theirs.Verdict, theirCode
-		}
+	}
+	if failure == nil {
+		failure = regalloc.Check(m, r, code)
+	}
+	if failure != nil {
+		return Result{}, nil, failure
 	}
 	return result, code, nil
 }

@@ -106,7 +106,9 @@ func (s *Scheduler) Schedule(ctx context.Context, m *sim.Machine, r *sim.Region,
 		return Result{}, fmt.Errorf("scheduler %s: %w", s.Name, err)
 	}
 	if bound == 0 {
-		bound = exact.LowerBound(g)
+		if bound = g.CriticalPath(); int(bound) < verdict.Cycles {
+			bound = exact.LowerBound(g)
+		}
 	}
 	return Result{Schedule: schedule, Verdict: verdict, LowerBound: int(bound), Elapsed: elapsed}, nil
 }

@@ -43,6 +43,7 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 	flags.StringToIntVar(&c.latencies, "latency", nil, "also run the schedules where classes really take so long, as in `load=7`")
 	flags.BoolVar(&c.json, "json", false, "print one JSON object a scheduler")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		widenHeap()
 		comparison, err := c.comparison(paths)
 		if err != nil {
 			return err

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -45,6 +43,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("json", "summary")
 	c.addGlobalFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		widenHeap()
 		if c.global || flags.Changed("moves") {
 			return c.runGlobal(cmd.Context(), cmd.OutOrStdout(), paths)
 		}
@@ -80,29 +79,22 @@ func (c *scheduleCommand) run(ctx context.Context, stdout io.Writer, paths []str
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(stdout)
 	var pictures []view.Picture
 	var total outcomeTotals
 	err = task.InOrder(ctx, schedulers[0], len(regions), func(ctx context.Context, scheduler *task.Scheduler, i int) (*outcome, error) {
 		return c.schedule(ctx, scheduler, m, regions[i], graphs[i])
-	}, func(_ int, o *outcome) (err error) {
+	}, func(i int, o *outcome) error {
 		if total.add(o); c.svg != "" {
 			pictures = append(pictures, o.final)
 		}
-		if c.json {
-			err = o.writeJSON(out)
-		} else {
-			o.writeText(out, !c.summary)
-		}
-		return cmp.Or(err, out.Flush())
-	})
-	if err != nil {
+		graphs[i] = nil // its memory can serve the regions to come
+		_, err := o.printed.WriteTo(stdout)
 		return err
+	})
+	if err == nil && !c.json && len(regions) > 1 {
+		_, err = fmt.Fprintln(stdout, total.line(c.allocate))
 	}
-	if !c.json && len(regions) > 1 {
-		total.write(out, c.allocate)
-	}
-	if err := out.Flush(); err != nil || c.svg == "" {
+	if err != nil || c.svg == "" {
 		return err
 	}
 	drawing, err := view.SVG(pictures...)
@@ -160,6 +152,9 @@ func (c *scheduleCommand) schedule(ctx context.Context, scheduler *task.Schedule
 			return nil, err
 		}
 	}
-	o.final.Title = o.headline()
+	if o.final.Title = o.headline(); c.json {
+		return o, o.writeJSON(&o.printed)
+	}
+	o.writeText(&o.printed, !c.summary)
 	return o, nil
 }

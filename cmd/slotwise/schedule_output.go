@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,6 +29,7 @@ type outcome struct {
 	*finalCode
 
 	first, final view.Picture // before and after allocation, if there is any
+	printed      bytes.Buffer
 }
 
 type finalCode struct {
@@ -119,7 +121,7 @@ func (o *outcome) headline() string {
 }
 
 func (o *outcome) writeText(out io.Writer, withTable bool) {
-	fmt.Fprintln(out, o.headline())
+	fmt.Fprintln(out, o.final.Title)
 	if withTable {
 		fmt.Fprintln(out, o.final.Table())
 	}
@@ -140,10 +142,10 @@ func (t *outcomeTotals) add(o *outcome) {
 	}
 }
 
-func (t *outcomeTotals) write(out io.Writer, allocated bool) {
-	fmt.Fprintf(out, "%d regions: %d cycles (lower bound %d), %d proved optimal", t.regions, t.cycles, t.bound, t.optimal)
+func (t *outcomeTotals) line(allocated bool) string {
+	line := fmt.Sprintf("%d regions: %d cycles (lower bound %d), %d proved optimal", t.regions, t.cycles, t.bound, t.optimal)
 	if allocated {
-		fmt.Fprintf(out, "; after allocation %d cycles, %d spills", t.finalCycles, t.spills)
+		line += fmt.Sprintf("; after allocation %d cycles, %d spills", t.finalCycles, t.spills)
 	}
-	fmt.Fprintln(out)
+	return line
 }

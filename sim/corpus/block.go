@@ -45,6 +45,7 @@ func (b Block) Region(style Style, m *sim.Machine) *sim.Region {
 	b = b.Select(style)
 	region := &sim.Region{Name: b.Name, Function: b.Function, Ops: b.Ops(m), Deps: b.memoryDeps(style.DistinctAddresses)}
 	for i, in := range b.Code {
+		region.Ops[i].Repeatable = style.RepeatLoads && in.Opcode == "load" && in.Access != nil && !in.Access.Volatile && !in.Access.Write
 		if in.LiveOut {
 			region.LiveOut = append(region.LiveOut, b.name(Value(i)))
 		}

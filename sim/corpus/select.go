@@ -14,6 +14,8 @@ type Style struct {
 	// DistinctAddresses orders only those accesses that are known to overlap. That is wrong for
 	// code whose pointers alias, but resembles code that declares all of them restrict.
 	DistinctAddresses bool
+	// RepeatLoads marks the loads that are not volatile as repeatable.
+	RepeatLoads bool
 }
 
 // Typical is the style of a usual DSP compiler, and of `slotwise extract`.

@@ -17,11 +17,7 @@ const maxExtent = 1 << 48
 func describe(m *sim.Machine, op *Op) (Node, error) {
 	class, known := m.ClassNamed(op.Class)
 	if !known || op.Class == "" { // a machine's default class would take it
-		var names []string
-		for _, each := range m.Classes {
-			names = append(names, each.Name)
-		}
-		return Node{}, fmt.Errorf("machine %q has no class %q%s", m.Name, op.Class, files.Suggest(op.Class, names))
+		return Node{}, fmt.Errorf("machine %q has no class %q%s", m.Name, op.Class, files.Suggest(op.Class, m.ClassNames()))
 	}
 	serves := func(name string) bool {
 		served, ok := m.ClassFor(name)

@@ -206,7 +206,7 @@ func TestBlockedMatMul(t *testing.T) {
 	for _, c := range []struct {
 		machine              string
 		rows, columns, depth int
-		folds [2]float64 // as written, and with loads that may be repeated
+		folds                [2]float64 // as written, and with loads that may be repeated
 	}{
 		{"dsp2", 2, 2, 8, [2]float64{4, 4}}, {"dsp2", 3, 3, 3, [2]float64{4, 4}}, {"dsp2", 3, 3, 8, [2]float64{4, 4}}, {"dsp2", 2, 4, 8, [2]float64{4, 4}},
 		{"dsp4", 4, 4, 4, [2]float64{4, 4}}, {"dsp4", 4, 4, 16, [2]float64{4, 4}},

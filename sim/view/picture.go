@@ -2,9 +2,10 @@
 package view
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"slotwise/sim"
 	"slotwise/sim/regalloc"
@@ -31,11 +32,11 @@ func Allocated(title string, m *sim.Machine, r *sim.Region, code *regalloc.Code)
 // number is what users call an op: its place in their region, or what kind of spill code it is.
 func (p Picture) number(op int32) string {
 	if p.code == nil {
-		return fmt.Sprint(op)
+		return strconv.Itoa(int(op))
 	}
 	instruction := p.code.Instructions[op]
 	if instruction.Kind == regalloc.Original {
-		return fmt.Sprint(instruction.Op)
+		return strconv.Itoa(int(instruction.Op))
 	}
 	return instruction.Kind.String()
 }
@@ -85,7 +86,7 @@ func (p Picture) criticalPath() (path []int32, critical []bool) {
 // Printable replaces what a terminal would obey, or XML refuse, in users' text.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Noncharacter_Code_Point) {
+		if (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Noncharacter_Code_Point) {
 			return unicode.ReplacementChar
 		}
 		return r
@@ -93,8 +94,8 @@ func Printable(text string) string {
 }
 
 func shorten(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
+	if utf8.RuneCountInString(text) > width {
+		return string([]rune(text)[:width-1]) + "…"
 	}
 	return text
 }

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
-	"text/tabwriter"
+	"strconv"
+	"unicode/utf8"
 
 	"slotwise/sim/sched"
 )
@@ -28,9 +28,9 @@ func (p Picture) Table() string {
 	}
 	rows[0] = append(rows[0], " ops")
 	for cycle, end := int32(0), p.Graph.Cycles(p.Schedule); cycle < end || len(order) > 0; cycle++ {
-		row := []string{fmt.Sprint(cycle)}
+		row := []string{strconv.Itoa(int(cycle))}
 		for _, live := range profile {
-			row = append(row, fmt.Sprint(live[cycle]))
+			row = append(row, strconv.Itoa(int(live[cycle])))
 		}
 		var labels []string
 		for ; len(order) > 0 && p.Schedule.Issue[order[0]] == cycle; order = order[1:] {
@@ -51,8 +51,7 @@ func (p Picture) Table() string {
 			labels = []string{" ."}
 		}
 		for line := range slices.Chunk(labels, opsInALine) {
-			// Every row has every column, so that the columns line up past short rows.
-			rows = append(rows, slices.Concat(row, line, make([]string, opsInALine-len(line))))
+			rows = append(rows, slices.Concat(row, line))
 			clear(row)
 		}
 	}
@@ -61,16 +60,23 @@ func (p Picture) Table() string {
 
 // Columns lines up rows of cells.
 func Columns(rows [][]string) string {
-	var aligned bytes.Buffer
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	const padding = 2
+	var widths []int
 	for _, row := range rows {
-		fmt.Fprintln(w, strings.Join(row, "\t"))
+		widths = append(widths, make([]int, max(0, len(row)-len(widths)))...)
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell)+padding)
+		}
 	}
-	_ = w.Flush() // a buffer takes every write
-	var text strings.Builder
-	for line := range bytes.Lines(aligned.Bytes()) {
-		text.Write(bytes.TrimRight(line, " \n"))
-		text.WriteByte('\n')
+	var text []byte
+	for _, row := range rows {
+		for i, cell := range row {
+			text = append(text, cell...)
+			for range widths[i] - utf8.RuneCountInString(cell) {
+				text = append(text, ' ')
+			}
+		}
+		text = append(bytes.TrimRight(text, " "), '\n')
 	}
-	return text.String()
+	return string(text)
 }
