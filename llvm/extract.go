@@ -20,7 +20,7 @@ import (
 var scalarFlags = []string{"-O3", "-fno-vectorize", "-fno-slp-vectorize", "-fno-math-errno", "-fno-discard-value-names"}
 
 // Load returns the IR of a file. A .ll file is read as it stands, and bitcode is only disassembled.
-// Anything else goes through clang at -O3 without vectorisation; flags come last, so they override that.
+// C goes through clang at -O3 without vectorisation; flags come last, so they override that.
 func Load(ctx context.Context, path string, flags []string) (*ir.Module, error) {
 	if hasExtension(path, ".ll") {
 		text, err := files.ReadText(path, ir.MaxBytes)
@@ -29,22 +29,7 @@ func Load(ctx context.Context, path string, flags []string) (*ir.Module, error) 
 		}
 		return ir.Parse(path, text)
 	}
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
-	}
-	switch {
-	case IsC(path):
-		flags = slices.Concat(scalarFlags, WithDependencyFile(flags, ""))
-	case IsIR(path):
-		flags = []string{"-x", "ir", "-Xclang", "-disable-llvm-passes"}
-	default:
-		return nil, files.Errorf(path, 0, "expected %s or %s; flags for clang go after --", CFiles, IRFiles)
-	}
-	clang, err := FindAny("clang")
-	if err != nil {
-		return nil, err
-	}
-	text, _, err := EmitIR(ctx, clang, path, flags)
+	text, err := textOf(ctx, path, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +39,28 @@ func Load(ctx context.Context, path string, flags []string) (*ir.Module, error) 
 	}
 	m.File = path
 	return m, nil
+}
+
+func textOf(ctx context.Context, path string, flags []string) ([]byte, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	if IsIR(path) {
+		opt, err := FindAny("opt") // clang would give it the host's target, and other sizes to its types
+		if err != nil {
+			return nil, err
+		}
+		return opt.Run(ctx, nil, "-S", FileArgument(path))
+	}
+	if !IsC(path) {
+		return nil, files.Errorf(path, 0, "expected %s or %s; flags for clang go after --", CFiles, IRFiles)
+	}
+	clang, err := FindAny("clang")
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := EmitIR(ctx, clang, path, slices.Concat(scalarFlags, WithDependencyFile(flags, "")))
+	return text, err
 }
 
 // Each loads the files on all cores, and joins what extract makes of them, in order.

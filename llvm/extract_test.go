@@ -2,6 +2,7 @@ package llvm_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,45 @@ func TestInstructionSelection(t *testing.T) {
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
+	}
+}
+
+func TestBitcodeKeepsItsTarget(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "aliasing.bc")
+	if _, err := llvmtest.Tool(t, "clang").Run(t.Context(), nil, "--target=hexagon", "-c", "-emit-llvm", "testdata/aliasing.c", "-o", path); err != nil {
+		t.Fatal(err)
+	}
+	m, err := llvm.Load(t.Context(), path, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m.IndexBits() != 32 {
+		t.Errorf("its addresses have %d bits", m.IndexBits())
+	}
+}
+
+func TestEdgesGetTheirOwnProbabilities(t *testing.T) {
+	llvmtest.Tool(t, "opt")
+	module, err := ir.Parse("f.ll", []byte(`define i32 @f(i32 %0) noinline optnone {
+  switch i32 %0, label %2 [ i32 1, label %"a b"  i32 2, label %4  i32 3, label %"a b" ], !prof !0
+2:
+  %3 = add i32 %0, 1
+  ret i32 %3
+"a b":
+  br label %4
+4:
+  ret i32 0
+}
+!0 = !{!"branch_weights", i32 1, i32 2, i32 8, i32 5}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	functions, err := llvm.Functions(t.Context(), module, machine(t, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(functions[0].Blocks[0].Next); got != `[{"a b" 0.4375} {2 0.0625} {4 0.5}]` {
+		t.Error(got)
 	}
 }
 

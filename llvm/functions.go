@@ -2,10 +2,7 @@ package llvm
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"slotwise/llvm/ir"
@@ -34,34 +31,6 @@ func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*glob
 		}
 	}
 	return functions, nil
-}
-
-var edgeLine = regexp.MustCompile(`(?m)^  edge (%\S+|%"[^"]*") -> (%\S+|%"[^"]*") probability is 0x([0-9a-f]+) / 0x([0-9a-f]+)`)
-
-// branchProbabilities returns, for each function, the chance of going from one block to another.
-func branchProbabilities(ctx context.Context, m *ir.Module) ([]map[[2]string]float64, error) {
-	opt, err := FindAny("opt")
-	if err != nil {
-		return nil, err
-	}
-	_, printed, err := opt.Output(ctx, []byte(m.String()), "-passes=print<branch-prob>", "-disable-output")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", m.File, err)
-	}
-	sections := strings.Split(string(printed), "---- Branch Probabilities ----\n")[1:]
-	if len(sections) != len(m.Functions) {
-		return nil, fmt.Errorf("%s: %s gave branch probabilities for %d of %d functions; %s", m.File, opt, len(sections), len(m.Functions), installAdvice())
-	}
-	edges := make([]map[[2]string]float64, len(sections))
-	for i, section := range sections {
-		edges[i] = map[[2]string]float64{}
-		for _, match := range edgeLine.FindAllStringSubmatch(section, -1) {
-			part, _ := strconv.ParseUint(match[3], 16, 64) // the pattern allows only digits
-			whole, _ := strconv.ParseUint(match[4], 16, 64)
-			edges[i][[2]string{match[1], match[2]}] = float64(part) / float64(max(whole, 1))
-		}
-	}
-	return edges, nil
 }
 
 func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges map[[2]string]float64) (*global.Function, error) {
