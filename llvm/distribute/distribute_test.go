@@ -121,9 +121,10 @@ void heavy(void) { for (int i = 1; i < 10000000; i++) a[i] = b[i - 1] / c[i] / d
 
 func TestPartsDescribeTheirVariablesToADebugger(t *testing.T) {
 	t.Parallel()
-	const source = "void f(int n, float *a, float *b) { for (int i = 1; i < n; i++) { float t = b[i - 1] / 3; a[i] = t, b[i] = i; } }"
+	const source = "void f(int n, float *a, float *b) { static int calls; calls++; for (int i = 1; i < n; i++) { float t = b[i - 1] / calls; a[i] = t, b[i] = i; } }"
 	text, _, _ := assembly(t, source, "-g")
-	for _, want := range []string{"#dbg_value(float %fission.", "#dbg_value(float poison"} {
+	function := regexp.MustCompile(`define .* !dbg (!\d+)`).FindStringSubmatch(text)[1]
+	for _, want := range []string{"#dbg_value(float %fission.", "#dbg_value(float poison", `name: "calls", scope: ` + function + ","} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %s in:\n%s", want, text)
 		}

@@ -16,6 +16,7 @@ var (
 	definedName  = regexp.MustCompile(`^(?:de(?:clare|fine) [^@]*)?([@%$](?:"[^"]*"|[-\w.$]+))(?: =|\()`)
 	numbered     = regexp.MustCompile(`"[^"]*"|[!#]\d+`) // strings are matched to be passed over
 	blockAddress = regexp.MustCompile(`blockaddress\((@[^,]+),`)
+	debugScope   = regexp.MustCompile(` scope: (!\d+)`)
 	alignment    = regexp.MustCompile(`, align \d+((?:, ![\w.]+ !\d+)*(?: #\d+)?)$`)
 )
 
@@ -30,6 +31,13 @@ func nameOf(item ir.Item) string {
 	return ""
 }
 
+// subprogram returns the node that describes a function to a debugger, or "".
+func subprogram(item ir.Item) string {
+	_, rest, _ := strings.Cut(item.Function.Header, " !dbg ")
+	node, _, _ := strings.Cut(rest, " ")
+	return node
+}
+
 // splice returns the front end's module with some functions from the items of its simplified form, and all that
 // they may refer to. That is sound because simplify changes no function's signature and no variable's type.
 func splice(frontEnd *ir.Module, simplified []ir.Item, functions map[string]bool) []byte {
@@ -39,12 +47,18 @@ func splice(frontEnd *ir.Module, simplified []ir.Item, functions map[string]bool
 		others[nameOf(item)] = item
 	}
 	renumber, present := renumbering(frontEnd, simplified), map[string]bool{}
+	moved := map[string]string{} // the debugger's description of each replaced function, which is printed after it
 	for _, item := range frontEnd.Items {
 		name := nameOf(item)
 		present[name] = true
 		switch raised := alignment.FindStringSubmatch(others[name].Text); {
 		case functions[name]:
+			moved[subprogram(item)] = renumber(subprogram(others[name]))
 			item = ir.Item{Text: renumber(itemText(others[name]))}
+		case strings.Contains(item.Text, " !DIGlobalVariable("): // a static variable follows its function
+			if scope := debugScope.FindStringSubmatch(item.Text); scope != nil && moved[scope[1]] != "" {
+				item.Text = strings.Replace(item.Text, scope[0], " scope: "+moved[scope[1]], 1)
+			}
 		case frontEnd.Globals[name] != nil && raised != nil: // the simplified code may rely on a greater one
 			item.Text = alignment.ReplaceAllString(item.Text, strings.TrimSuffix(raised[0], raised[1])+"${1}")
 		}
