@@ -60,17 +60,16 @@ func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
 	if in.Opcode == "store" {
 		t = in.Operands[0].Type
 	}
-	access := &corpus.Access{Write: in.Opcode == "store", Volatile: in.Has("volatile"), Object: a.object(address), Type: a.typePath(in.Attached("!tbaa"))}
-	if global := a.module.Globals[strings.TrimPrefix(access.Object, caller+"/")]; global != nil && !access.Write {
-		access.Constant = global.Constant
-	}
+	access := a.Through(address, in.Attached("!tbaa"))
+	access.Write, access.Volatile = in.Opcode == "store", in.Has("volatile")
+	access.Constant = access.Constant && !access.Write
 	// Offsets this small cannot wrap around to meet each other.
 	limit := int64(1) << min(max(a.module.IndexBits()-2, 0), 30)
 	sum := a.expand(address, full)
 	if size, known := a.module.SizeOf(t); known && size < limit && -limit < sum.constant && sum.constant < limit {
 		access.Base, access.Offset, access.Size = sum.base(), sum.constant, size
 	}
-	return access
+	return &access
 }
 
 // Through describes any access through a pointer, with a !tbaa node or "". What it says holds throughout the function.

@@ -113,32 +113,15 @@ func (a *Accesses) expandInstruction(in *ir.Instruction, ext extension) (linear,
 	return linear{}, false
 }
 
-// expandElement follows a getelementptr through arrays and structs.
 func (a *Accesses) expandElement(in *ir.Instruction) (linear, bool) {
-	sum := a.expand(in.Operands[0].Value, full)
-	t := &ir.Type{Kind: ir.Array, Fields: []*ir.Type{in.Element}}
-	for _, operand := range in.Operands[1:] {
+	indices, offset, ok := a.module.Indices(in)
+	sum := a.expand(in.Operands[0].Value, full).plus(1, linear{constant: offset})
+	for _, index := range indices {
 		ext := full
-		if operand.Type.Len < a.module.IndexBits() {
+		if index.Type.Len < a.module.IndexBits() {
 			ext = signed
 		}
-		index := a.expand(operand.Value, ext)
-		switch t = a.module.Resolve(t); {
-		case operand.Type.Kind != ir.Integer || in.Operands[0].Type.Kind != ir.Pointer:
-			return sum, false
-		case t.Kind == ir.Array:
-			size, known := a.module.SizeOf(t.Fields[0])
-			if !known {
-				return sum, false
-			}
-			sum, t = sum.plus(size, index), t.Fields[0]
-		default:
-			offset, known := a.module.FieldOffset(t, index.constant)
-			if !known {
-				return sum, false
-			}
-			sum.constant, t = sum.constant+offset, t.Fields[index.constant]
-		}
+		sum = sum.plus(index.Size, a.expand(index.Value, ext))
 	}
-	return sum, true
+	return sum, ok
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slotwise/files"
 	"slotwise/llvm"
 	"slotwise/llvm/distribute"
 	"slotwise/models"
@@ -54,8 +53,8 @@ func (c *distributeCommand) check(cmd *cobra.Command, args []string) error {
 		return errors.New("name one file of C; flags for clang go after --")
 	case c.output == "" && c.loops == "":
 		return errors.New("name the file to write with -o FILE.ll")
-	case c.output == "-" && c.json:
-		return errors.New("--json needs standard output; give -o a file")
+	case c.json && (c.output == "-" || c.loops == "-"):
+		return errors.New("--json needs standard output; name a file in place of -")
 	case c.output != "" && c.loops != "" && isSameFile(c.output, c.loops):
 		return errors.New("--loops and --output must be different files")
 	case c.model != "" && !strings.EqualFold(c.strategy, "policy"):
@@ -126,16 +125,12 @@ func (c *distributeCommand) write(cmd *cobra.Command, text []byte, decisions []*
 				analysed = append(analysed, d.Loop)
 			}
 		}
-		if err := files.WriteAtomic(c.loops, fission.EncodeLoops(analysed), 0o666); err != nil {
+		if err := writeResult(cmd, c.loops, fission.EncodeLoops(analysed)); err != nil {
 			return err
 		}
 	}
-	switch c.output {
-	case "":
+	if c.output == "" {
 		return nil
-	case "-":
-		_, err := cmd.OutOrStdout().Write(text)
-		return err
 	}
-	return files.WriteAtomic(c.output, text, 0o666)
+	return writeResult(cmd, c.output, text)
 }

@@ -168,13 +168,18 @@ func (k extractKind[T]) run(e *extraction) error {
 }
 
 func (k extractKind[T]) write(e *extraction, path string, items []T) error {
-	if path == "-" {
-		_, err := e.cmd.OutOrStdout().Write(k.encode(items))
-		return err
+	err := writeResult(e.cmd, path, k.encode(items))
+	if err == nil && path != "-" {
+		e.cmd.PrintErrf("%s written to %s: %d\n", k.noun, path, len(items))
 	}
-	if err := files.WriteAtomic(path, k.encode(items), 0o666); err != nil {
-		return err
+	return err
+}
+
+// writeResult replaces a file whole, or for "-" prints to standard output.
+func writeResult(cmd *cobra.Command, path string, content []byte) error {
+	if path != "-" {
+		return files.WriteAtomic(path, content, 0o666)
 	}
-	fmt.Fprintf(e.cmd.ErrOrStderr(), "%s written to %s: %d\n", k.noun, path, len(items))
-	return nil
+	_, err := cmd.OutOrStdout().Write(content)
+	return err
 }

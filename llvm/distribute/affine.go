@@ -190,32 +190,19 @@ func (e *evolution) compute(in *ir.Instruction) *affine {
 	return nil
 }
 
-// element follows a getelementptr through arrays and structs.
+// element describes a getelementptr.
 func (e *evolution) element(in *ir.Instruction) *affine {
-	address := e.of(in.Operands[0])
-	t := &ir.Type{Kind: ir.Array, Fields: []*ir.Type{in.Element}}
-	for _, operand := range in.Operands[1:] {
-		literal, err := strconv.ParseInt(operand.Value, 10, 64)
-		switch t = e.module.Resolve(t); {
-		case t.Kind == ir.Array:
-			index := e.of(operand)
-			if err != nil && operand.Type.Len < 64 {
-				index = index.widened(operand.Type.Len, true)
-			}
-			size, known := e.module.SizeOf(t.Fields[0])
-			if !known {
-				return nil
-			}
-			address, t = address.plus(size, index), t.Fields[0]
-		case t.Kind == ir.Struct && err == nil:
-			offset, known := e.module.FieldOffset(t, literal)
-			if !known {
-				return nil
-			}
-			address, t = address.plus(offset, fixed(1)), t.Fields[literal]
-		default:
-			return nil
+	indices, offset, ok := e.module.Indices(in)
+	if !ok {
+		return nil
+	}
+	address := e.of(in.Operands[0]).plus(offset, fixed(1))
+	for _, index := range indices {
+		value := e.of(index.Operand)
+		if _, err := strconv.Atoi(index.Value); err != nil && index.Type.Len < 64 {
+			value = value.widened(index.Type.Len, true)
 		}
+		address = address.plus(index.Size, value)
 	}
 	return address
 }

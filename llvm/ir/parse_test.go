@@ -65,13 +65,12 @@ func TestLayout(t *testing.T) {
 	for text, want := range map[string][2]int64{ // the size, and the offset of field 1
 		"%struct.s": {24, 2}, "%packed": {25, 1}, "{ i1, i48, half }": {24, 8}, "{ i8, <3 x float> }": {32, 16},
 	} {
-		in, err := ir.ParseInstruction("%p = alloca " + text)
+		in, err := ir.ParseInstruction("%p = getelementptr " + text + ", ptr %q, i64 %i, i32 1")
 		if err != nil {
 			t.Fatal(err)
 		}
-		size, _ := m.SizeOf(in.Element)
-		if offset, _ := m.FieldOffset(in.Element, 1); [2]int64{size, offset} != want {
-			t.Errorf("%s: size %d and offset %d", text, size, offset)
+		if indices, offset, ok := m.Indices(in); !ok || len(indices) != 1 || [2]int64{indices[0].Size, offset} != want {
+			t.Errorf("%s: indices %v and offset %d", text, indices, offset)
 		}
 	}
 }

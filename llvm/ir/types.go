@@ -18,7 +18,7 @@ const (
 	Array
 	Vector
 	Struct
-	Named // a struct that the module defines: see Module.Resolve
+	Named // a struct that the module defines
 )
 
 // Type is a type as it is written.
@@ -195,8 +195,8 @@ func parseLayout(text string) layout {
 // IndexBits is the width in which the target computes addresses.
 func (m *Module) IndexBits() int64 { return 8 * m.layout.index }
 
-// Resolve returns the definition of a named type, and any other type as it is.
-func (m *Module) Resolve(t *Type) *Type {
+// resolve returns the definition of a named type, and any other type as it is.
+func (m *Module) resolve(t *Type) *Type {
 	if defined := m.types[t.Text]; t.Kind == Named && defined != nil {
 		return defined
 	}
@@ -204,23 +204,48 @@ func (m *Module) Resolve(t *Type) *Type {
 }
 
 // SizeOf returns the bytes from one element of an array of t to the next, if they are known.
-// A module is not safe for concurrent calls of it or of FieldOffset.
+// A module is not safe for concurrent calls of it or of Indices.
 func (m *Module) SizeOf(t *Type) (int64, bool) {
 	e := m.extent(t, 0)
 	return e.size, e.align > 0
 }
 
-// FieldOffset returns where a field of a struct starts, if that is known.
-func (m *Module) FieldOffset(t *Type, field int64) (int64, bool) {
-	if t = m.Resolve(t); t.Kind != Struct || field < 0 || field >= int64(len(t.Fields)) {
-		return 0, false
+// Index is an operand of a getelementptr that steps over elements of some size.
+type Index struct {
+	Operand
+	Size int64
+}
+
+// Indices describes a getelementptr as its first operand, plus its indices into arrays, plus the offset of its fields.
+// It fails where a size is unknown, and on vectors.
+func (m *Module) Indices(in *Instruction) (indices []Index, offset int64, ok bool) {
+	t := &Type{Kind: Array, Fields: []*Type{in.Element}}
+	for _, operand := range in.Operands[1:] {
+		field, err := strconv.Atoi(operand.Value)
+		switch t = m.resolve(t); {
+		case operand.Type.Kind != Integer:
+			return nil, 0, false
+		case t.Kind == Array:
+			size, known := m.SizeOf(t.Fields[0])
+			if !known {
+				return nil, 0, false
+			}
+			indices, t = append(indices, Index{operand, size}), t.Fields[0]
+		case t.Kind == Struct && err == nil && field >= 0 && field < len(t.Fields):
+			upTo := m.structExtent(t, t.Fields[:field+1], 0)
+			if upTo.align == 0 {
+				return nil, 0, false
+			}
+			offset, t = offset+upTo.size-m.extent(t.Fields[field], 0).size, t.Fields[field]
+		default:
+			return nil, 0, false
+		}
 	}
-	upTo := m.structExtent(t, t.Fields[:field+1], 0)
-	return upTo.size - m.extent(t.Fields[field], 0).size, upTo.align > 0
+	return indices, offset, in.Operands[0].Type.Kind == Pointer
 }
 
 func (m *Module) extent(t *Type, depth int) extent {
-	t = m.Resolve(t)
+	t = m.resolve(t)
 	e, known := m.layout.extents[t]
 	if known || depth > maxTypeDepth {
 		return e
