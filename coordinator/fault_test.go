@@ -207,7 +207,8 @@ func TestALostBlobReplaysItsIteration(t *testing.T) {
 	const parameters = "iterations: {value: 3}, epochs: {value: 2}"
 	c.submit(grid("a", "1", parameters))
 	<-stuck.reached
-	stop() // and with it, its cache
+	c.await("true", "SELECT count(*) > 0 FROM jobs WHERE kind = 'gradient' AND iteration = 2") // or it would be forgotten, not replayed
+	stop()                                                                                     // and with it, its cache
 	c.wipe("slotwise-jobs", "slotwise-results", "slotwise-blobs")
 	c.worker(toyDo, worker.Config{Slots: 2})
 	c.submit(grid("clean", "1", parameters))
@@ -311,4 +312,26 @@ func TestAStrandedJobIsSentAgain(t *testing.T) {
 	c.settle()
 	c.expect("finished 2", "SELECT state, iteration FROM runs")
 	c.expect("1", "SELECT max(attempts) FROM jobs")
+}
+
+// A node that returns to a NATS cluster can say that a consumer is deleted which lives on elsewhere.
+func TestResultsArriveAfterTheirConsumerIsReplaced(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.coordinator(Config{})
+	c.worker(toyDo, worker.Config{})
+	c.submit(grid("before", "1", "iterations: {value: 1}"))
+	c.settle()
+
+	js, err := jetstream.New(c.connect())
+	c.must(err)
+	consumer, err := js.Consumer(t.Context(), "slotwise-results", "coordinator")
+	c.must(err)
+	c.must(js.DeleteConsumer(t.Context(), "slotwise-results", "coordinator"))
+	_, err = js.CreateOrUpdateConsumer(t.Context(), "slotwise-results", consumer.CachedInfo().Config)
+	c.must(err)
+
+	c.submit(grid("after", "1", "iterations: {value: 2}"))
+	c.settle()
+	c.expect("finished 2", "SELECT state, iteration FROM runs WHERE sweep = 'after'")
 }

@@ -41,7 +41,8 @@ type session struct {
 	members map[string]*member // by the worker's id
 
 	arrivals  chan *arrival
-	collected sync.Map // the jobs whose checkpoint or scores are in memory, and not yet committed
+	deaf      <-chan struct{} // closed if no more can come
+	collected sync.Map        // the jobs whose checkpoint or scores are in memory, and not yet committed
 	greetings chan *queue.Greeting
 	litter    chan schema.Shelf // to be cleared
 	counts    Stats
@@ -85,6 +86,8 @@ func (c *Coordinator) coordinate(ctx context.Context, lead *store.Lead) error {
 			}
 		case <-upkeep.C:
 			err = s.upkeep(ctx)
+		case <-s.deaf:
+			err = errors.New("NATS has stopped sending results")
 		case <-ctx.Done():
 			return errors.Join(s.leave(ctx), ctx.Err())
 		}
@@ -141,14 +144,15 @@ func (s *session) listen(ctx context.Context) (stop func(), err error) {
 	})
 	for _, start := range []func() (func(), error){
 		func() (func(), error) { return s.queue.ServeStored(ctx, blobReaders, s.readStored) },
-		func() (func(), error) {
-			return s.queue.Results(ctx, s.config.Lease/3, func(receipt *queue.Receipt) {
+		func() (stop func(), err error) {
+			stop, s.deaf, err = s.queue.Results(ctx, s.config.Lease/3, func(receipt *queue.Receipt) {
 				if receipt.Checkpoint || receipt.Scores != "" {
 					send(ctx, bulky, receipt)
 				} else {
 					send(ctx, s.arrivals, &arrival{Receipt: receipt})
 				}
 			})
+			return stop, err
 		},
 		func() (func(), error) {
 			return s.queue.Greetings(func(greeting *queue.Greeting) { send(ctx, s.greetings, greeting) })

@@ -117,7 +117,7 @@ func TestAnOutageIsNotAMissingBlobAndTellsNoSecret(t *testing.T) {
 func TestTheCensusFollowsAJobToItsResult(t *testing.T) {
 	q := newQueue(t)
 	receipts := make(chan *Receipt, 1)
-	stop, err := q.Results(t.Context(), time.Hour, func(r *Receipt) { receipts <- r })
+	stop, _, err := q.Results(t.Context(), time.Hour, func(r *Receipt) { receipts <- r })
 	must(t, err)
 	defer stop()
 	must(t, q.OpenPool(t.Context(), "p", time.Hour))

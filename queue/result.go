@@ -22,11 +22,12 @@ type Receipt struct {
 func (r *Receipt) Ack() error { return r.message.Ack() }
 
 // Results passes each result to accept, one at a time, until stop is called.
-// One that is not acknowledged within the lease comes again.
-func (q *Queue) Results(ctx context.Context, lease time.Duration, accept func(*Receipt)) (stop func(), err error) {
+// One that is not acknowledged within the lease comes again. Any server can end the flow for good,
+// by saying that it has deleted the consumer, and then ended is closed.
+func (q *Queue) Results(ctx context.Context, lease time.Duration, accept func(*Receipt)) (stop func(), ended <-chan struct{}, err error) {
 	consumer, err := q.consumer(ctx, resultStream, resultConsumer, "", lease)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	consuming, err := consumer.Consume(func(message jetstream.Msg) {
 		receipt := &Receipt{message: message}
@@ -37,10 +38,11 @@ func (q *Queue) Results(ctx context.Context, lease time.Duration, accept func(*R
 		accept(receipt)
 	}, jetstream.PullMaxMessages(2048), jetstream.PullExpiry(2*time.Second)) // a short pull soon replaces one that a server lost
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	ended = consuming.Closed()
 	return func() {
 		consuming.Stop()
-		<-consuming.Closed()
-	}, nil
+		<-ended
+	}, ended, nil
 }
