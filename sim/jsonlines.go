@@ -91,9 +91,13 @@ func DecodeLines[T any](file string, text []byte, keys []string, visit func(valu
 			}
 		}
 	})
+	const maxQuoted = 40
 	line, counted := 1, 0
 	for _, o := range slices.Concat(parts...) {
 		line, counted = line+bytes.Count(text[counted:o.start], []byte("\n")), o.start
+		if first, _, _ := bytes.Cut(text[o.start:min(o.start+maxQuoted, len(text))], []byte("\n")); first[0] != '{' {
+			return files.Errorf(file, line, "expected one JSON object a line, found %q", bytes.TrimSpace(first))
+		}
 		if o.err != nil {
 			return explainJSON(file, text, o.base, line, o.err, keys)
 		}
@@ -146,8 +150,6 @@ func explainJSON(file string, text []byte, base, line int, err error, keys []str
 	}
 	line, _ = place(wrong.ByteOffset)
 	switch path, key := wrong.JSONPointer, wrong.JSONPointer.LastToken(); {
-	case path == "":
-		return files.Errorf(file, line, "expected one JSON object a line, found %s", foundKinds[wrong.JSONKind])
 	case errors.Is(err, json.ErrUnknownName):
 		return files.Errorf(file, line, "%sunknown key %q%s", within(path.Parent()), key, files.Suggest(key, keys))
 	case wrong.Err != nil:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,6 +44,9 @@ func ReadEach[T any](paths []string, parse func(file string, text []byte) ([]T, 
 			name, path = "stdin", os.Stdin.Name()
 		} else if hasDOTName(path) {
 			limit = maxDOTBytes
+		}
+		if extension := filepath.Ext(path); extension == ".c" || extension == ".ll" {
+			return nil, files.Errorf(name, 0, "this is source code; `slotwise extract` turns it into regions or functions")
 		}
 		text, err := files.ReadText(path, limit)
 		if err != nil {

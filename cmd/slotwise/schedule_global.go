@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -138,6 +139,13 @@ func writeFunction(out io.Writer, r *global.Result, withBlocks bool) {
 	}
 	for _, block := range r.Blocks {
 		line("  %s: runs %.3g times, for %d cycles after a wait of %.2f", block.Name, block.Frequency, block.Cycles, block.Delay)
+		for _, phi := range block.Phis {
+			var sources []string
+			for _, from := range slices.Sorted(maps.Keys(phi.From)) {
+				sources = append(sources, from+": "+phi.From[from])
+			}
+			line("         %s = phi(%s)", phi.Def, strings.Join(sources, ", "))
+		}
 		for _, op := range block.Ops {
 			text := strings.Join(slices.Concat([]string{op.Class}, op.Use), " ")
 			if len(op.Def) > 0 {
