@@ -105,8 +105,12 @@ func (s *Server) Close() {
 
 func (s *Server) awaitReady(ctx context.Context, opts Options) error {
 	for began := time.Now(); ; {
-		if err := s.launchIfAbsent(ctx, opts); err != nil {
-			return err
+		if s.keeper == nil {
+			if err := s.launchIfAbsent(ctx, opts); err != nil {
+				return err
+			} else if s.keeper != nil {
+				began = time.Now() // a download or a takeover may have come first
+			}
 		}
 		err := s.ping(ctx)
 		var refusal *pgconn.PgError
@@ -132,9 +136,6 @@ func (s *Server) awaitReady(ctx context.Context, opts Options) error {
 }
 
 func (s *Server) launchIfAbsent(ctx context.Context, opts Options) error {
-	if s.keeper != nil {
-		return nil
-	}
 	lock, err := filelock.Try(s.dir.serverLock(), filelock.Exclusive)
 	if lock == nil {
 		return err
@@ -155,10 +156,11 @@ func (s *Server) ping(ctx context.Context) error {
 	}
 	s.socket = c.Socket
 	if s.keeper != nil { // as pg_ctl does: each early connection would cost the starting server a process
-		if status, _ := os.ReadFile(s.dir.pidFile()); !bytes.Contains(status, []byte("\nready ")) {
-			return errStarting
+		status, err := os.ReadFile(s.dir.pidFile())
+		if err == nil && !bytes.Contains(status, []byte("\nready ")) {
+			err = errStarting
 		}
-		return nil
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
