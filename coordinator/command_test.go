@@ -102,3 +102,17 @@ func TestACoordinatorStopsWhenANewerVersionMigrates(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestHaltingASweepThatHasFinishedChangesNothing(t *testing.T) {
+	t.Parallel()
+	c, all := newCluster(t).start(1), store.Selection{Sweep: "a"}
+	c.submit(grid("a", "1", "iterations: {value: 1}"))
+	c.settle()
+	before := c.table("SELECT state, ended_at FROM sweeps")
+	c.did(0)(c.Pause(t.Context(), all))
+	c.did(0)(c.Cancel(t.Context(), all))
+	c.expect(before, "SELECT state, ended_at FROM sweeps")
+	c.did(1)(c.Extend(t.Context(), "a", 2))
+	c.settle()
+	c.expect("finished 2", "SELECT state, iterations_done FROM sweeps")
+}

@@ -74,6 +74,19 @@ func optional(number *int) string {
 	return strconv.Itoa(*number)
 }
 
+// PrintLeaderboardJSON prints the rows that PrintLeaderboard would, as one object each.
+func PrintLeaderboardJSON(ctx context.Context, out io.Writer, reader *store.Reader, name string, top int) error {
+	sweep, err := reader.Sweep(ctx, name)
+	if err != nil {
+		return err
+	}
+	rows, err := reader.LeaderboardJSON(ctx, sweep.Name, top)
+	if err != nil {
+		return err
+	}
+	return printLines(out, rows)
+}
+
 // PrintLeaderboard prints up to top rows of each of a sweep's rankings, or the newest sweep's
 // if the name is empty. It returns the winner of the first ranking, if that has one.
 func PrintLeaderboard(ctx context.Context, out io.Writer, reader *store.Reader, name string, top int) (*store.Standing, error) {

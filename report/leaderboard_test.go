@@ -53,6 +53,11 @@ func TestRanking(t *testing.T) {
 	if got := r.sql(query); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
+	var printed strings.Builder
+	r.must(PrintLeaderboardJSON(t.Context(), &printed, r.reader, "", 2))
+	if got := regexp.MustCompile(`"trial":\d+`).FindAllString(printed.String(), -1); strings.Join(got, " ") != `"trial":4 "trial":6 "trial":8 "trial":9` {
+		t.Errorf("the first two of each board are %s", got)
+	}
 	r.exec("UPDATE store.sweep SET maximize = false")
 	if got := r.sql("SELECT trial FROM leaderboard WHERE board = 0 AND rank = 1"); got != "3" {
 		t.Errorf("the least is trial %s", got)

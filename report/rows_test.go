@@ -54,7 +54,8 @@ func TestQueriesCannotWrite(t *testing.T) {
 		"WITH gone AS (DELETE FROM store.sweep RETURNING id) SELECT * FROM gone": "only reads",
 		"SET TRANSACTION READ WRITE; DELETE FROM store.sweep":                    "multiple commands",
 		"DO $$ BEGIN COMMIT; DELETE FROM store.sweep; END $$":                    "invalid transaction termination",
-		"SELECT *\nFROM  run": `query:2:7: relation "run" does not exist; did you mean "runs"?`,
+		"SELECT width FROM runs":                                                 "params ->> 'width'",
+		"SELECT *\nFROM  run":                                                    `query:2:7: relation "run" does not exist; did you mean "runs"?`,
 	} {
 		if err := r.reader.Query(t.Context(), query, NewJSON(io.Discard)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", query, err, want)

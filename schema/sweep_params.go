@@ -70,7 +70,7 @@ var paramsByName = sync.OnceValue(func() map[string]*ParamInfo {
 	return byName
 })
 
-// Param describes the parameter of that name, which must exist.
+// Param describes the parameter of that name, or is nil if there is none.
 func Param(name string) *ParamInfo { return paramsByName()[name] }
 
 // Numeric reports whether the parameter is a number.

@@ -56,6 +56,11 @@ func ParseSweep(path string, text []byte) (*Sweep, error) {
 		return nil, err
 	}
 	s := &Sweep{Path: path, Method: Grid, Defaults: DefaultParams(), lines: map[string]int{}}
+	for _, entry := range root.Entries() {
+		if key := entry.Key.Text(); Param(key) != nil {
+			entry.Key.Failf(`%q is a parameter; indent it under "parameters"`, key)
+		}
+	}
 	keys := root.Fields(slices.Concat(sweepKeys, ignoredKeys)...)
 	for _, key := range sweepKeys {
 		if keys[key].Present() {
@@ -98,6 +103,12 @@ func (s *Sweep) ignore(fields map[string]files.YAML, keys ...string) {
 	}
 }
 
+func needMapping(y files.YAML, example string) {
+	if !y.IsMapping() {
+		y.Failf("this must be a mapping of keys to values, such as %q", example)
+	}
+}
+
 func readWord(y files.YAML, noun string, known ...string) string {
 	return known[max(0, y.OneOf(noun, known))]
 }
@@ -127,6 +138,7 @@ func (s *Sweep) readMetric(y files.YAML) {
 	if !y.Present() {
 		return
 	}
+	needMapping(y, "metric: {name: speedup, goal: maximize}")
 	fields := y.Fields("name", "goal", "target", "impute", "impute_while_running")
 	s.ignore(fields, "impute", "impute_while_running")
 	s.Metric.Name = readWord(fields["name"], "metric", slices.Sorted(maps.Keys(Metrics))...)
@@ -198,6 +210,7 @@ func (s *Sweep) readEarlyTerminate(y files.YAML) {
 	if !y.Present() {
 		return
 	}
+	needMapping(y, "early_terminate: {type: halving, min_iter: 3}")
 	fields := y.Fields("type", "min_iter", "max_iter", "s", "eta", "strict")
 	most := int(Param("iterations").Max)
 	stop := &EarlyTerminate{

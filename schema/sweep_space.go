@@ -58,11 +58,11 @@ func (s *Sweep) readParameters(y files.YAML, group string) {
 			continue
 		}
 		i := files.Match(group+key, names)
-		if i < 0 && strings.EqualFold(key, "seed") {
-			entry.Key.Failf(`seeds are no parameter; list them at the top level, as "seeds: [1, 2, 3]"`)
+		if i < 0 {
+			i = files.Match(key, names)
 		}
 		if i < 0 {
-			i = entry.Key.OneOf("parameter", names)
+			refuseParameter(entry.Key, names)
 		}
 		switch {
 		case y.Err() != nil:
@@ -80,6 +80,23 @@ func (s *Sweep) readParameters(y files.YAML, group string) {
 	}
 }
 
+// refuseParameter says what an unknown parameter may have been meant as.
+func refuseParameter(y files.YAML, names []string) {
+	key := strings.ToLower(y.Text())
+	suggestion := files.Suggest(y.Text(), names)
+	switch {
+	case key == "seed" || key == "seeds":
+		y.Failf(`seeds are no parameter; list them at the top level, as "seeds: [1, 2, 3]"`)
+	case slices.Contains(sweepKeys, key):
+		y.Failf("%q is no parameter; move it to the top level", key)
+	case key == "lr":
+		suggestion = `; did you mean "learning_rate"?`
+	case !strings.HasSuffix(suggestion, "?"): // the list is too long to show
+		suggestion = "; the file that `slotwise init` writes lists them all"
+	}
+	y.Failf("unknown parameter %q%s", y.Text(), suggestion)
+}
+
 func onlyKeys(fields map[string]files.YAML, what string, allowed ...string) {
 	for _, key := range parameterKeys {
 		if fields[key].Present() && !slices.Contains(allowed, key) {
@@ -90,13 +107,17 @@ func onlyKeys(fields map[string]files.YAML, what string, allowed ...string) {
 
 func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]files.YAML) Parameter {
 	p := Parameter{Name: info.Name}
+	null := !slices.ContainsFunc(parameterKeys, func(key string) bool { return fields[key].Present() }) // as in "{value: null}"
 	kind := ""
 	if fields["distribution"].Present() {
 		kind = readWord(fields["distribution"], "distribution", slices.Concat(listDistributions, slices.Sorted(maps.Keys(distributions)))...)
 	}
 	switch {
-	case kind == "constant", kind == "" && fields["value"].Present():
+	case kind == "constant", kind == "" && fields["value"].Present(), null && info.Default == "":
 		onlyKeys(fields, `"value"`, "value", "distribution")
+		if fields["value"].IsList() {
+			fields["value"].Failf(`"value" must be a single value; to try each of a list, write "values"`)
+		}
 		p.Values = []any{readValue(info, fields["value"])}
 	case slices.Contains(listDistributions, kind), kind == "" && fields["values"].Present():
 		onlyKeys(fields, `"values"`, "values", "probabilities", "distribution")
@@ -125,6 +146,8 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 
 func readValue(info *ParamInfo, y files.YAML) any {
 	switch {
+	case !y.Present() && info.Default == "":
+		return ""
 	case info.Numeric():
 		value := Significant(y.Float(), -1)
 		if info.Step != 0 && value != math.Trunc(value) {

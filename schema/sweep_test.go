@@ -203,3 +203,10 @@ func FuzzParseSweep(f *testing.F) {
 		}
 	})
 }
+
+func TestNullIsEmptyWhereAParameterMayBe(t *testing.T) {
+	got := parseSweep(t, "parameters: {test: {value: null}, parent: {values: [~, a]}}")
+	if want := parseSweep(t, `parameters: {test: {value: ""}, parent: {values: ["", a]}}`); encode(t, got) != encode(t, want) {
+		t.Errorf("got %s", encode(t, got))
+	}
+}

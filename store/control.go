@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +19,11 @@ type Selection struct {
 	Runs  []int64 // by run_id; none means the whole sweep
 }
 
-// control applies a command to a selection, and returns how many runs it affected.
-func (s *Store) control(ctx context.Context, selection Selection, command func(tx *Tx, sweep Sweep, runs []int64) (int, error)) (affected int, err error) {
+// A command changes some of a sweep's runs, or all for nil, and returns how many it affected.
+type command func(tx *Tx, sweep Sweep, runs []int64) (int, error)
+
+// control applies a command to a selection.
+func (s *Store) control(ctx context.Context, selection Selection, apply command) (affected int, err error) {
 	sweep, err := s.Sweep(ctx, selection.Sweep)
 	if err != nil {
 		return 0, err
@@ -36,15 +40,32 @@ func (s *Store) control(ctx context.Context, selection Selection, command func(t
 		if len(foreign) > 0 {
 			return fmt.Errorf("the sweep %q has no run %d", sweep.Name, foreign[0])
 		}
-		affected, err = command(tx, sweep, runs)
+		affected, err = apply(tx, sweep, runs)
 		return err
 	})
 	return affected, err
 }
 
+// controlIfNeeded is control, but leaves a sweep that is at rest just as it was if no run is affected.
+// So to cancel one that has finished does not make it a stopped one.
+func (s *Store) controlIfNeeded(ctx context.Context, selection Selection, apply command) (int, error) {
+	needless := errors.New("nothing to change")
+	affected, err := s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
+		affected, err := apply(tx, sweep, runs)
+		if err == nil && affected == 0 && !sweep.Busy {
+			err = needless
+		}
+		return affected, err
+	})
+	if errors.Is(err, needless) {
+		err = nil
+	}
+	return affected, err
+}
+
 // Pause stops runs at their latest checkpoint, until Resume.
 func (s *Store) Pause(ctx context.Context, selection Selection) (int, error) {
-	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
+	return s.controlIfNeeded(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
 		return tx.hold(ctx, sweep.ID, runs, false)
 	})
 }
@@ -52,7 +73,7 @@ func (s *Store) Pause(ctx context.Context, selection Selection) (int, error) {
 // Cancel ends runs at their latest checkpoint, and the evaluations requested of them.
 // A search goes on without a cancelled run, whereas it waits for a paused one.
 func (s *Store) Cancel(ctx context.Context, selection Selection) (int, error) {
-	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
+	return s.controlIfNeeded(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
 		tx.exec("drop_requests", sweep.ID, runs)
 		return tx.hold(ctx, sweep.ID, runs, true)
 	})
@@ -125,7 +146,7 @@ func (tx *Tx) retool(ctx context.Context, sweep SweepID, build Build) error {
 
 // Retry lets failed runs go on from their latest checkpoint, and repeats the failed evaluations of their models.
 func (s *Store) Retry(ctx context.Context, selection Selection) (int, error) {
-	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
+	return s.controlIfNeeded(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
 		failed, err := collect(ctx, tx, whole[int64], "retry_runs", sweep.ID, runs)
 		if err != nil {
 			return 0, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -105,6 +106,11 @@ type Standing struct {
 // Leaderboard returns all of a sweep's configurations, by board and then best first.
 func (r *Reader) Leaderboard(ctx context.Context, sweep string) ([]Standing, error) {
 	return readAll[Standing](ctx, r, "leaderboard", sweep)
+}
+
+// LeaderboardJSON returns the first rows of each of a sweep's boards, with all the view's columns.
+func (r *Reader) LeaderboardJSON(ctx context.Context, sweep string, top int) ([]json.RawMessage, error) {
+	return collect(ctx, r.pool, whole[json.RawMessage], "read_leaderboard_json", sweep, top)
 }
 
 // RunSummary is a row of the runs view.

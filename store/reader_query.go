@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"slotwise/files"
+	"slotwise/schema"
 )
 
 // CellType says how to read the text of a cell.
@@ -122,15 +123,21 @@ func (r *Reader) explain(ctx context.Context, text string, refusal *pgconn.PgErr
 		before := strings.Split(string(runes[:refusal.Position-1]), "\n")
 		place = fmt.Sprintf("query:%d:%d", len(before), len([]rune(before[len(before)-1]))+1)
 	}
+	_, name, _ := strings.Cut(refusal.Message, `"`) // what it is about, if anything
+	name, _, _ = strings.Cut(name, `"`)
 	switch {
+	case refusal.Code == "42703" && schema.Param(name) != nil: // no such column
+		advice = fmt.Sprintf("; a parameter is in the column params, as params ->> '%s'", name)
+	case strings.Contains(refusal.Message, "round(double precision, integer)"):
+		advice = "; write round(x::numeric, digits)"
+	case refusal.Routine == "exec_parse_message":
+		advice = "; give one statement at a time"
 	case refusal.Hint != "" && refusal.Code != "55000":
 		advice = ". " + refusal.Hint
 	case refusal.Code == "25006", refusal.Code == "42501", refusal.Code == "55000": // read-only, denied, a view
 		advice = "; `slotwise sql` only reads"
 	case refusal.Code == "42P01": // no such table
 		if views, err := collect(ctx, r.pool, whole[string], "read_view_names"); err == nil {
-			_, name, _ := strings.Cut(refusal.Message, `"`)
-			name, _, _ = strings.Cut(name, `"`)
 			advice = files.Suggest(name, views)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -52,8 +54,12 @@ func noSweep(ctx context.Context, db querier, name string) error {
 	switch {
 	case err != nil:
 		return err
+	case len(names) == 0 && name == "":
+		return fmt.Errorf("there is %w yet; `slotwise init sweep.yaml` writes one", ErrNoSweep)
 	case len(names) == 0:
-		return fmt.Errorf("%w is named %q: the database has none yet", ErrNoSweep, name)
+		return fmt.Errorf("%w is named %q: the database has none yet; `slotwise doctor` says which database this is", ErrNoSweep, name)
+	case path.Ext(name) == ".yaml" || path.Ext(name) == ".yml":
+		return fmt.Errorf("%w is named %q; give the sweep's name, not its file%s", ErrNoSweep, name, files.Suggest(strings.TrimSuffix(path.Base(name), path.Ext(name)), names))
 	}
 	return fmt.Errorf("%w is named %q%s", ErrNoSweep, name, files.Suggest(name, names))
 }

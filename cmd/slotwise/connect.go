@@ -46,7 +46,9 @@ libpq's PG variables. The embedded database stays up until the command ends.`,
 			child := exec.Command(args[0], args[1:]...)
 			child.Env = append(os.Environ(), login.Environ()...)
 			child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-			if err := attend(child); err != nil {
+			if err := attend(child); child.ProcessState.ExitCode() > 0 {
+				return exitStatus(child.ProcessState.ExitCode())
+			} else if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -44,7 +43,7 @@ func writeStarter(log io.Writer, path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return fmt.Errorf("%s exists already; choose another name, or remove it first", path)
 	}
-	if err := files.WriteAtomic(path, schema.StarterSweep(), 0o666); err != nil {
+	if err := writeWithFolder(path, schema.StarterSweep()); err != nil {
 		return err
 	}
 	fmt.Fprintf(log, "Wrote %s. Next:\n  slotwise run %s\n", path, report.ShellWord(path))
@@ -65,10 +64,17 @@ func writeExample(log io.Writer, name, folder string) error {
 	for _, path := range paths {
 		text, _ := examples.FS.ReadFile(path) // Paths found it
 		target := filepath.Join(folder, path)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(target), 0o777), files.WriteAtomic(target, text, 0o666)); err != nil {
+		if err := writeWithFolder(target, text); err != nil {
 			return err
 		}
 		fmt.Fprintln(log, "Wrote", target)
 	}
 	return nil
+}
+
+func writeWithFolder(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return files.WriteAtomic(path, text, 0o666)
 }

@@ -19,12 +19,16 @@ func newLeaderboardCommand(s *settings) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	top := cmd.Flags().Uint32("top", leaderboardRows, "the `number` of configurations to print")
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object a configuration, with the columns of the view leaderboard")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		reader, release, err := s.readResults(cmd.Context())
 		if err != nil {
 			return err
 		}
 		defer release()
+		if *asJSON {
+			return report.PrintLeaderboardJSON(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
+		}
 		_, err = report.PrintLeaderboard(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
 		return err
 	}

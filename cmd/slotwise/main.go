@@ -63,14 +63,22 @@ var commands = []struct {
 	}},
 }
 
+// exitStatus ends the program without a word, as a program that it ran did.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
 func main() {
 	ctx := untilSignal()
 	cmd, err := newRootCommand().ExecuteContextC(ctx)
 	if errors.Is(err, worker.ErrHung) && ctx.Err() == nil {
 		err = restart(cmd, err)
 	}
+	status, isStatus := errors.AsType[exitStatus](err)
 	switch {
 	case err == nil:
+	case isStatus:
+		os.Exit(int(status))
 	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
 		os.Exit(exitInterrupted)
 	default:

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -32,11 +31,8 @@ func newReportCommand(s *settings) *cobra.Command {
 			return err
 		}
 		if *figures != "" {
-			if err := os.MkdirAll(*figures, 0o777); err != nil {
-				return err
-			}
 			for name, figure := range document.Figures {
-				if err := files.WriteAtomic(filepath.Join(*figures, name), figure, 0o666); err != nil {
+				if err := writeWithFolder(filepath.Join(*figures, name), figure); err != nil {
 					return err
 				}
 			}

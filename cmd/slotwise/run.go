@@ -123,7 +123,7 @@ func (s *settings) workHere(ctx context.Context, st *store.Store, sweep store.Sw
 	return local.Run(ctx, st, lead, s.workerConfig())
 }
 
-// conclude prints a sweep's leaderboard, and fails if any of its runs did.
+// conclude prints a sweep's leaderboard, and fails if any of its runs did or is paused.
 func conclude(cmd *cobra.Command, st *store.Store, sweep string) error {
 	ctx := cmd.Context()
 	progress, err := st.Progress(ctx, sweep)
@@ -134,9 +134,18 @@ func conclude(cmd *cobra.Command, st *store.Store, sweep string) error {
 	if err := printResults(cmd, st, sweep); err != nil {
 		return err
 	}
-	if progress.Paused > 0 || progress.State == "stopped" {
-		fmt.Fprintf(cmd.ErrOrStderr(), "`slotwise resume %s` lets it go on\n", report.ShellWord(sweep))
+	var unfinished error
+	switch advice := fmt.Sprintf("`slotwise resume %s` lets it go on", report.ShellWord(sweep)); {
+	case progress.Paused > 0 && cmd.Flags().NArg() == 1: // with run ids, the user chose to leave the others
+		unfinished = fmt.Errorf("%s is paused short of its end; %s", sweep, advice)
+	case progress.Paused > 0 || progress.State == "stopped":
+		fmt.Fprintln(cmd.ErrOrStderr(), advice)
 	}
+	return errors.Join(unfinished, failuresOf(ctx, st, sweep))
+}
+
+// failuresOf returns the first few of a sweep's failures as one error.
+func failuresOf(ctx context.Context, st *store.Store, sweep string) error {
 	failures, err := st.Failures(ctx, sweep)
 	if err != nil || len(failures) == 0 {
 		return err

@@ -58,6 +58,13 @@ FROM leaderboard
 WHERE sweep = $1
 ORDER BY board, rank, failed_seeds > 0, trial;
 
+-- name: read_leaderboard_json
+SELECT row_to_json(l) FROM (
+    SELECT l, row_number() OVER (PARTITION BY board ORDER BY rank, failed_seeds > 0, trial) AS place FROM leaderboard l WHERE sweep = $1
+) placed
+WHERE place <= $2
+ORDER BY (l).board, place;
+
 -- name: read_metric_names
 SELECT array(
     SELECT DISTINCT name FROM store.run r, LATERAL (
