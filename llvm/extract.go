@@ -97,7 +97,7 @@ func Regions(m *ir.Module, machine *sim.Machine) ([]*sim.Region, error) {
 		if err != nil {
 			return nil, err
 		}
-		region := selected.Region(corpus.Style{}, machine)
+		region := selected.Region(corpus.Style{RepeatLoads: true}, machine)
 		if _, err := sim.Lower(machine, region); err != nil {
 			return nil, err // IR that uses a value above its definition
 		}
