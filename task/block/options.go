@@ -3,10 +3,12 @@ package block
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	"slotwise/models"
+	"slotwise/models/learn"
 )
 
 // The action spaces.
@@ -30,6 +32,10 @@ const (
 	pressureKey = "register_pressure"
 )
 
+var knownMetadata = map[string][]string{
+	bottomUpKey: {"false", "true"}, pressureKey: {"false", "true"}, learn.EncodeKey: {"once", learn.EncodeEveryStep},
+}
+
 // Describe records the options and this package's features in a network's configuration, whose Metadata must not be nil.
 func (o Options) Describe(c *models.Config) {
 	c.FeatureVersion, c.ActionSpace, c.ResourceEmbedding = FeatureVersion, o.Actions, o.Occupancy
@@ -41,9 +47,15 @@ func (o Options) Describe(c *models.Config) {
 // optionsOf reads back what Describe recorded, and refuses a network that was trained to see something else.
 func optionsOf(c models.Config) (Options, error) {
 	o := Options{Actions: c.ActionSpace, BottomUp: c.Metadata[bottomUpKey] == "true", Occupancy: c.ResourceEmbedding, Pressure: c.Metadata[pressureKey] == "true"}
-	switch {
-	case !slices.Contains([]string{Wait, NoWait, Earliest}, o.Actions):
+	if !slices.Contains([]string{Wait, NoWait, Earliest}, o.Actions) {
 		return o, fmt.Errorf("the model was trained for task %q, and cannot schedule a region", c.Task)
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Metadata)) {
+		if value := c.Metadata[key]; !slices.Contains(knownMetadata[key], value) {
+			return o, fmt.Errorf("the model was trained with %q set to %q, which this slotwise does not know; upgrade slotwise", key, value)
+		}
+	}
+	switch {
 	case o.BottomUp && o.Pressure:
 		return o, errors.New("the model counts registers bottom-up, which slotwise cannot do")
 	case c.FeatureVersion != FeatureVersion:

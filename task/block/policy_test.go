@@ -140,3 +140,13 @@ func BenchmarkPass(b *testing.B) {
 		}
 	}
 }
+
+func TestAModelWithAnUnknownOptionIsRefused(t *testing.T) {
+	for key, value := range map[string]string{"lookahead": "2", bottomUpKey: "yes", learn.EncodeKey: "twice"} {
+		model := untrained(Options{Actions: Earliest}, "once")
+		model.Config.Metadata[key] = value
+		if _, err := LoadPolicy(model.Marshal()); err == nil || !strings.Contains(err.Error(), key) {
+			t.Errorf("%s: %s gave %v", key, value, err)
+		}
+	}
+}
