@@ -3,8 +3,10 @@ package task
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"slotwise/schema"
 )
@@ -105,6 +107,11 @@ func (b blob) addTo(frozen *schema.Frozen, role string) {
 
 // path returns where a file that a sweep names is.
 func (f *Freezer) path(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
 	if filepath.IsAbs(name) {
 		return name
 	}

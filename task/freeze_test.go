@@ -36,6 +36,14 @@ func TestHeldOutStructuresAreDroppedFromTraining(t *testing.T) {
 	}
 }
 
+func TestAPathCanStartAtHome(t *testing.T) {
+	t.Setenv("HOME", folderWith(t, map[string][]byte{"eval.jsonl": []byte(axpyRegion)}))
+	frozen := succeed(Freeze(tinyParams(`"eval": "~/eval.jsonl"`), t.TempDir()))
+	if eval := succeed(sim.ParseRegions("eval", frozen.Blobs[frozen.Spec.Inputs["eval"]])); len(eval) != 1 || eval[0].Name != "axpy" {
+		t.Errorf("evaluates on %s", sim.EncodeRegions(eval))
+	}
+}
+
 func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 	dir := folderWith(t, map[string][]byte{
 		"good.jsonl":  []byte(sumRegion),
