@@ -46,7 +46,7 @@ var syntaxError = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
 func ParseYAML(file string, text []byte) (YAML, error) {
 	docs, err := decode(text)
 	if err != nil {
-		return YAML{}, Errorf(file, errorLine(text, err), "not valid YAML: %s", syntaxError.ReplaceAllString(err.Error(), ""))
+		return YAML{}, explain(file, text, err)
 	}
 	var root *yaml.Node
 	for _, doc := range docs {
@@ -79,19 +79,19 @@ func decode(text []byte) (docs []*yaml.Node, err error) {
 	}
 }
 
-// errorLine returns the fewest lines of text that give an error. The library's own line
+// explain places a syntax error on the first line that gives it. The library's own line
 // is missing from some errors, one short in others, and often that of the enclosing mapping.
-func errorLine(text []byte, whole error) int {
-	var ends []int
-	for end, c := range text {
-		if c == '\n' {
-			ends = append(ends, end+1)
-		}
-	}
-	return 1 + sort.Search(len(ends), func(i int) bool {
-		_, err := decode(slices.Concat(text[:ends[i]], []byte("   "))) // so that a bad character is not cut short
+func explain(file string, text []byte, whole error) error {
+	lines := slices.Collect(bytes.Lines(text))
+	i := sort.Search(len(lines)-1, func(i int) bool {
+		_, err := decode(append(slices.Concat(lines[:i+1]...), "   "...)) // so that a bad character is not cut short
 		return err != nil && err.Error() == whole.Error()
 	})
+	message := syntaxError.ReplaceAllString(whole.Error(), "")
+	if bytes.HasPrefix(bytes.TrimLeft(lines[i], " "), []byte("\t")) {
+		message = "this line is indented with a tab; use spaces"
+	}
+	return Errorf(file, i+1, "not valid YAML: %s", message)
 }
 
 func withinLimits(node *yaml.Node, depth int, budget *int) bool {
@@ -228,7 +228,9 @@ func (y YAML) Text() string {
 func (y YAML) OneOf(noun string, known []string) int {
 	word := y.Text()
 	i := Match(word, known)
-	if i < 0 {
+	if before, _, found := strings.Cut(word, ":"); i < 0 && found && Match(before, known) >= 0 {
+		y.Failf("unknown %s %q; put a space after the colon", noun, word)
+	} else if i < 0 {
 		y.Failf("unknown %s %q%s", noun, word, Suggest(word, known))
 	}
 	return i

@@ -34,6 +34,9 @@ func decodeOps(decoder *jsontext.Decoder, ops *[]Op) error {
 	var chunks [][]Op
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != ']' {
+		if len(chunks)*len(opChunk{}) > MaxOps { // Lower refuses a few too many
+			return fmt.Errorf("there are more than the limit of %d", MaxOps)
+		}
 		chunk, count := opChunks.Get().(*opChunk), 0
 		defer opChunks.Put(chunk)
 		for ; count < len(chunk) && err == nil && decoder.PeekKind() != ']'; count++ {

@@ -56,6 +56,10 @@ func (l *lowering) value(name string) int32 {
 }
 
 func (l *lowering) nodes() error {
+	lastPinned := len(l.r.Ops) - 1 // which may be a call, and change what any op before it would give
+	for lastPinned >= 0 && !l.r.Ops[lastPinned].Pinned {
+		lastPinned--
+	}
 	var defs []int32
 	for i := range l.r.Ops {
 		op := &l.r.Ops[i]
@@ -77,7 +81,7 @@ func (l *lowering) nodes() error {
 				first := slices.IndexFunc(l.r.Ops, func(op Op) bool { return slices.Contains(op.Def, name) })
 				return l.r.Errorf("value %q is defined twice, by op %d and op %d; give each definition its own name", name, first, i)
 			}
-			l.g.Values[id].Repeatable, defs = op.Repeatable && !op.Pinned && len(op.Def) == 1, append(defs, id)
+			l.g.Values[id].Repeatable, defs = op.Repeatable && i > lastPinned && len(op.Def) == 1, append(defs, id)
 		}
 		l.Add(int32(class), int32(op.Release), defs)
 	}

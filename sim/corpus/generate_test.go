@@ -90,11 +90,6 @@ func TestShapes(t *testing.T) {
 	if wide.Len() != 3000 || deep.Len() != 3000 || wide.CriticalPath() > 60 || deep.CriticalPath() < 600 {
 		t.Errorf("%d ops on a path of %d, and %d on one of %d", wide.Len(), wide.CriticalPath(), deep.Len(), deep.CriticalPath())
 	}
-	r := BlockedMatMul(m, 4)
-	mustSchedule(t, m, r)
-	if first := slices.IndexFunc(r.Ops, func(op sim.Op) bool { return op.Class != "load" }); first != 32 || len(r.Ops) != 32+64+16 {
-		t.Errorf("%d ops, of which the first %d are loads", len(r.Ops), first)
-	}
 }
 
 // shuffled returns a region with new names, in another legal order.

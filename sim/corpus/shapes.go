@@ -39,23 +39,3 @@ func shape(m *sim.Machine, name string, n int, seed uint64, chains int) *sim.Reg
 	b.code = b.code[:n]
 	return b.finish(fmt.Sprintf("%s-%d", name, n)).Region(Style{}, m)
 }
-
-// BlockedMatMul returns the product of two square blocks, written with all of its loads first,
-// so that the source order holds 2·size² values at once.
-func BlockedMatMul(m *sim.Machine, size int) *sim.Region {
-	b := &builder{counter: Constant, restrict: true}
-	x, y, out := b.table(), b.table(), b.table()
-	for _, operand := range []*array{x, y} {
-		for i := range size * size {
-			operand.load(i)
-		}
-	}
-	for i := range size * size {
-		sum := Constant
-		for k := range size {
-			sum = b.mac(sum, x.load(i/size*size+k), y.load(k*size+i%size))
-		}
-		out.store(i, sum)
-	}
-	return b.finish(fmt.Sprintf("matmul-%d", size)).Region(Typical, m)
-}

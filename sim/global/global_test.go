@@ -163,6 +163,18 @@ func TestMachineFileDecidesSpeculation(t *testing.T) {
 	}
 }
 
+// Only one class can serve "store", and a machine may have several that do it.
+func TestAnEffectKeepsItsOrderWithLoads(t *testing.T) {
+	m, err := sim.ParseMachine("m.yaml", []byte("{issue_width: 1, classes: {load: {latency: 5}, store: {latency: 1}, store_half: {latency: 1, motion: effect}}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := schedule(t, m, parse(t, `{"name": "f", "blocks": [{"name": "a", "ops": [{"class": "store_half", "use": ["p"]}, {"class": "load", "use": ["p"], "def": ["x"]}], "use": ["x"]}]}`))
+	if ops := r.Blocks[0].Ops; ops[0].Op != 0 {
+		t.Errorf("the load passes the store: %+v", ops)
+	}
+}
+
 func testMachine(t testing.TB, seed uint64) *sim.Machine {
 	if names := sim.BuiltinMachines(); seed%2 == 0 {
 		return machine(t, names[int(seed/2)%len(names)])

@@ -34,7 +34,7 @@ func describe(m *sim.Machine, op *Op) (Node, error) {
 	if op.Call {
 		access = corpus.Access{Write: true, Volatile: true}
 	}
-	access.Write = access.Write || serves("store") && (op.Memory == nil || !serves("load"))
+	access.Write = access.Write || (serves("store") || node.Motion == sim.Effect) && (op.Memory == nil || !serves("load"))
 	access.Constant = access.Constant && !access.Write
 	if op.Memory != nil || access.Write || serves("load") {
 		node.Access = &access

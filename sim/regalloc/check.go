@@ -52,7 +52,10 @@ func (c *checker) shape() error {
 	bare := sim.Region{Name: c.r.Name, Ops: make([]sim.Op, len(c.r.Ops)), Deps: c.r.Deps}
 	own := sim.Schedule{Issue: slices.Repeat([]int32{sim.None}, len(c.r.Ops)), Choices: make([]uint8, len(c.r.Ops))}
 	var kinds [Repeat + 1]int
-	followed := make([]bool, len(c.r.Ops))
+	followed := make([]bool, len(c.r.Ops)+1) // by something that may change its result
+	for i := len(c.r.Ops) - 1; i >= 0; i-- {
+		followed[i] = followed[i+1] || c.r.Ops[i].Pinned
+	}
 	for _, dep := range c.r.Deps {
 		followed[dep.From] = true
 	}
@@ -71,7 +74,7 @@ func (c *checker) shape() error {
 				return fmt.Errorf("instruction %d repeats op %d before that runs", i, in.Op)
 			}
 			op := &c.r.Ops[in.Op]
-			if !op.Repeatable || op.Pinned || followed[in.Op] {
+			if !op.Repeatable || followed[in.Op] {
 				return fmt.Errorf("instruction %d repeats op %d, which may not give the same again", i, in.Op)
 			}
 			class, _ = c.m.ClassNamed(op.Class)

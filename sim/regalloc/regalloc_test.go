@@ -85,7 +85,9 @@ func TestLoadsRepeatOnlyWhereThatIsSafe(t *testing.T) {
 	for load := range 24 { // a store may now overwrite each
 		r.Deps = append(r.Deps, sim.Dep{From: load, To: 24})
 	}
-	for _, other := range []*sim.Region{r, pile(24)} {
+	called := withRepeatableLoads(pile(24))
+	called.Ops[24].Pinned = true
+	for _, other := range []*sim.Region{r, called, pile(24)} {
 		if repeats := count(allocate(t, m, other, "source"), regalloc.Repeat); repeats > 0 {
 			t.Errorf("%d loads are repeated", repeats)
 		}
