@@ -123,7 +123,7 @@ func TestDashboardInChromium(t *testing.T) {
 	b.visit("missing", home+"sweep?name=<b>nothing", `"<b>nothing"`)
 
 	b.exec("UPDATE store.run SET error = $1 WHERE id IN (2, 5, 6)", "iteration 5: "+awkward)
-	b.exec("UPDATE store.sweep SET ended_at = now()")
+	b.exec("UPDATE store.sweep SET tally = NULL")
 	b.exec("INSERT INTO store.worker VALUES ('w', $1, 4, '{}', '{1,2}', now(), now() + '1 hour')", awkward)
 	b.fill("thousand", 500, 2, 10)
 	b.visit("overview", home, "Latest failures", "iteration 5: "+awkward, "2 of 4 slots busy", "1,000")

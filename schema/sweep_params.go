@@ -79,6 +79,9 @@ func (info *ParamInfo) Numeric() bool {
 	return numeric
 }
 
+// isList reports whether one value of the parameter is several names, with commas between them.
+func (info *ParamInfo) isList() bool { return info.Name == "train_machines" }
+
 // Allowed says in words which values the parameter takes.
 func (info *ParamInfo) Allowed() string {
 	switch {

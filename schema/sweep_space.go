@@ -115,7 +115,7 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 	switch {
 	case kind == "constant", kind == "" && fields["value"].Present(), null && info.Default == "":
 		onlyKeys(fields, `"value"`, "value", "distribution")
-		if fields["value"].IsList() {
+		if fields["value"].IsList() && !info.isList() {
 			fields["value"].Failf(`"value" must be a single value; to try each of a list, write "values"`)
 		}
 		p.Values = []any{readValue(info, fields["value"])}
@@ -148,6 +148,12 @@ func readValue(info *ParamInfo, y files.YAML) any {
 	switch {
 	case !y.Present() && info.Default == "":
 		return ""
+	case y.IsList() && info.isList():
+		var items []string
+		for _, item := range y.Items() {
+			items = append(items, readText(item))
+		}
+		return strings.Join(items, ",")
 	case info.Numeric():
 		value := Significant(y.Float(), -1)
 		if info.Step != 0 && value != math.Trunc(value) {
@@ -178,7 +184,7 @@ func readValues(info *ParamInfo, y files.YAML) []any {
 	values, seen := make([]any, len(items)), map[any]bool{}
 	for i, item := range items {
 		if values[i] = readValue(info, item); seen[values[i]] {
-			item.Failf("the value %s of %q is given twice", item.Text(), info.Name)
+			item.Failf("the value %s of %q is given twice", FormatValue(values[i]), info.Name)
 		}
 		seen[values[i]] = true
 	}

@@ -204,9 +204,9 @@ func FuzzParseSweep(f *testing.F) {
 	})
 }
 
-func TestNullIsEmptyWhereAParameterMayBe(t *testing.T) {
-	got := parseSweep(t, "parameters: {test: {value: null}, parent: {values: [~, a]}}")
-	if want := parseSweep(t, `parameters: {test: {value: ""}, parent: {values: ["", a]}}`); encode(t, got) != encode(t, want) {
+func TestNullAndListsAsValues(t *testing.T) {
+	got := parseSweep(t, "parameters: {test: {value: null}, parent: {values: [~, a]}, train_machines: {value: [dsp2, dsp4]}}")
+	if want := parseSweep(t, `parameters: {test: {value: ""}, parent: {values: ["", a]}, train_machines: {value: "dsp2,dsp4"}}`); encode(t, got) != encode(t, want) {
 		t.Errorf("got %s", encode(t, got))
 	}
 }

@@ -32,6 +32,7 @@ func (tx *Tx) addInputs(ctx context.Context, sweep SweepID, names []string, hash
 			blob = []byte{} // not NULL
 		}
 		tx.exec("add_blob", hash, blob)
+		tx.cut()
 	}
 	tx.exec("add_inputs", sweep, names, hashes)
 	return nil

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"slotwise/deploy/servertest"
+	"slotwise/schema"
 )
 
 func emptyStore(t *testing.T) *Store {
@@ -100,5 +101,23 @@ func TestASilentLeaderLosesItsPlaceAndCannotCommit(t *testing.T) {
 	defer next.Close()
 	if _, _, err := silent.Begin(t.Context()); err == nil {
 		t.Error("the old leader began a transaction")
+	}
+}
+
+func TestManyTrialsAreStoredInOrder(t *testing.T) {
+	trials, specs := make([]Trial, 2001), make([]schema.Spec, 2001)
+	for i := range trials {
+		trials[i].Number, specs[i].Numerics = i, i
+	}
+	st := emptyStore(t)
+	if err := st.Submit(t.Context(), &schema.Sweep{Name: "a"}, func(tx *Tx, sweep Sweep) error {
+		tx.AddTrials(sweep.ID, trials, specs)
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	var count int
+	if err := st.pool.QueryRow(t.Context(), "SELECT count(*) FROM store.trial WHERE number = (spec -> 'numerics')::integer").Scan(&count); err != nil || count != len(trials) {
+		t.Errorf("%d trials have their specs: %v", count, err)
 	}
 }

@@ -62,12 +62,19 @@ func (o overlay) ScanBytes(text []byte) error {
 
 // AddTrials stores trials, each with its spec. They have no runs until AddRuns.
 func (tx *Tx) AddTrials(sweep SweepID, trials []Trial, specs []schema.Spec) {
-	tx.exec("add_trials", sweep,
-		column(trials, func(t Trial) int { return t.Number }),
-		column(trials, func(t Trial) schema.Params { return t.Params }),
-		specs,
-		column(trials, func(t Trial) int { return t.Iterations }),
-		column(trials, func(t Trial) int { return t.Budget }))
+	const most = 1000 // whose specs, at their largest, still fit in Postgres's 1 GB for a message
+	for first := 0; first < len(trials); first += most {
+		if first > 0 {
+			tx.cut()
+		}
+		some := trials[first:min(first+most, len(trials))]
+		tx.exec("add_trials", sweep,
+			column(some, func(t Trial) int { return t.Number }),
+			column(some, func(t Trial) schema.Params { return t.Params }),
+			specs[first:first+len(some)],
+			column(some, func(t Trial) int { return t.Iterations }),
+			column(some, func(t Trial) int { return t.Budget }))
+	}
 }
 
 // AddRuns gives each trial from the first on a run for every seed that it lacks, and returns how many that made.

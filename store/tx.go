@@ -13,6 +13,7 @@ import (
 type Tx struct {
 	conn  *pgx.Conn
 	batch *pgx.Batch
+	cuts  []*pgx.Batch // to be sent before it
 	lists map[int64]bool
 }
 
@@ -24,13 +25,23 @@ func begin(conn *pgx.Conn, lists map[int64]bool) *Tx {
 
 func (tx *Tx) exec(name string, args ...any) { tx.batch.Queue(statement(name), args...) }
 
-func (tx *Tx) flush(ctx context.Context) error {
-	batch := tx.batch
-	if batch.Len() == 0 {
-		return nil
+// cut has the writes so far travel by themselves. pgx encodes all that travels together in memory.
+func (tx *Tx) cut() {
+	if tx.batch.Len() > 0 {
+		tx.cuts, tx.batch = append(tx.cuts, tx.batch), &pgx.Batch{}
 	}
-	tx.batch = &pgx.Batch{}
-	return tx.conn.SendBatch(ctx, batch).Close()
+}
+
+func (tx *Tx) flush(ctx context.Context) error {
+	tx.cut()
+	batches := tx.cuts
+	tx.cuts = nil
+	for _, batch := range batches {
+		if err := tx.conn.SendBatch(ctx, batch).Close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Query sends the waiting writes, and then reads.
