@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -151,12 +152,13 @@ func (c *checker) resources() error {
 	for _, held := range c.r.Held {
 		reach = max(reach, held.At+max(held.Cycles, 1))
 	}
+	reach = 1 << bits.Len(uint(reach)) // so that a mask serves for the remainder
 	type count struct{ cycle, units int32 }
 	counts := make([]count, len(c.m.Resources)*reach)
 	hold := func(use Use, issue int) error {
 		resource := &c.m.Resources[use.Resource]
 		for cycle := issue + use.At; cycle < issue+use.At+use.Cycles && !resource.Buffered; cycle++ {
-			held := &counts[use.Resource*reach+cycle%reach]
+			held := &counts[use.Resource*reach+cycle&(reach-1)]
 			if held.cycle != int32(cycle) {
 				*held = count{cycle: int32(cycle)}
 			}
