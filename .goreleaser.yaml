@@ -4,7 +4,7 @@ project_name: slotwise
 
 before:
   hooks:
-    - sh -c 'mkdir -p completions && for shell in bash zsh fish; do CGO_ENABLED=0 go run -trimpath ./cmd/slotwise completion $shell > completions/slotwise.$shell || exit; done'
+    - .ci/prepare-release
 
 builds:
   - main: ./cmd/slotwise
@@ -17,7 +17,17 @@ builds:
 archives:
   - formats: [tar.gz]
     wrap_in_directory: true
-    files: [LICENSE, sim/corpus/compiled/NOTICE, README*, CHANGELOG*, completions/*, docs/*.md, docs/*.png, examples/*.yaml, examples/hexagon, examples/study/*, examples/walkthrough/*, deploy/slurm/*]
+    files:
+      - {src: release/THIRD-PARTY-LICENSES, strip_parent: true}
+      - {src: release/completions/*, dst: completions, strip_parent: true}
+      - LICENSE
+      - sim/corpus/compiled/NOTICE
+      - README.md
+      - CHANGELOG.md
+      - docs/*.{md,png}
+      - examples/*.yaml
+      - examples/{hexagon,study,walkthrough}/**
+      - deploy/slurm
 
 checksum:
   name_template: checksums.txt
