@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -46,7 +47,7 @@ func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 			return err
 		}
 		for _, table := range tables {
-			header := &zip.FileHeader{Name: tableEntry(table), Method: zip.Deflate}
+			header := &zip.FileHeader{Name: tableEntry(table), Method: zip.Deflate, Modified: time.Now()}
 			if table == "checkpoint" { // most of a backup, and weights hardly shrink
 				header.Method = zip.Store
 			}

@@ -84,7 +84,9 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 func (s *Server) URL(database string) string {
 	host := strings.ReplaceAll(url.QueryEscape(s.socket), "+", "%20") // libpq does not read + as a space
 	host = strings.ReplaceAll(host, "%2F", "/")
-	return "postgres://" + superuser + "@/" + database + "?host=" + host + "&port=" + port + "&sslmode=disable"
+	// The rest overrides PG variables that are meant for another server, or that `slotwise connect` has set.
+	return "postgres://" + superuser + "@/" + database + "?host=" + host + "&port=" + port +
+		"&sslmode=disable&channel_binding=disable&target_session_attrs=any&options="
 }
 
 // Close gives up the hold. If it was the last, the server has stopped when Close returns.

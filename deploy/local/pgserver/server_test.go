@@ -245,3 +245,12 @@ func TestAFailedStartGivesTheServersReason(t *testing.T) {
 		t.Error("something still holds the server lock")
 	}
 }
+
+func TestVariablesForAnotherServerAreIgnored(t *testing.T) {
+	for name, value := range map[string]string{
+		"PGOPTIONS": "-c default_transaction_read_only=on", "PGTARGETSESSIONATTRS": "standby", "PGCHANNELBINDING": "require", "PGSSLMODE": "verify-full",
+	} {
+		t.Setenv(name, value)
+	}
+	query(t, start(t, Options{Dir: t.TempDir()}), "CREATE TABLE made ()")
+}
