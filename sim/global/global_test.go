@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -204,6 +205,25 @@ func TestAnyOfferedMoveKeepsTheMeaning(t *testing.T) {
 	t.Logf("%d ops moved in %d functions", moves, *randomFunctions)
 	if moves < 3**randomFunctions {
 		t.Errorf("only %d moves were tried", moves)
+	}
+}
+
+func TestTheMemoChangesNoDecision(t *testing.T) {
+	for seed := range uint64(*randomFunctions / 2) {
+		m, random := testMachine(t, seed), rand.New(rand.NewPCG(seed, 0))
+		f := Random(m, seed, 2+int(seed%14))
+		warm, cold := search(t, m, f), search(t, m, f)
+		warm.Again().Run()
+		for d := warm.Next(); d != nil; d = warm.Next() {
+			clear(cold.tried.timings)
+			if other := cold.Next(); !reflect.DeepEqual(d, other) {
+				t.Fatalf("seed %d: %+v, and with no memory %+v", seed, d, other)
+			}
+			option := random.IntN(len(d.Options))
+			warm.Take(option)
+			clear(cold.tried.timings)
+			cold.Take(option)
+		}
 	}
 }
 
