@@ -3,10 +3,13 @@ package task
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
+	"slotwise/examples"
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/hexagon/vliw"
@@ -42,9 +45,9 @@ func llvmTool(ctx context.Context) (string, error) {
 	return "llvm-" + version, err
 }
 
-// HexagonPolicy returns hexagon.Options.Policy for a model file or a checkpoint, or for nil the shipped model.
+// HexagonModel returns hexagon.Options.Model for a model file or a checkpoint, or for nil the shipped model.
 // It draws so many schedules of each region; 0 is one greedy pass.
-func HexagonPolicy(model []byte, samples int) (func() (vliw.Advisor, error), error) {
+func HexagonModel(model []byte, samples int) (func() (vliw.Advisor, error), error) {
 	_, err := block.LoadPolicy(model)
 	return func() (vliw.Advisor, error) {
 		policy, err := block.LoadPolicy(model)
@@ -62,6 +65,7 @@ func (hexagonTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) er
 	if err != nil {
 		return err
 	}
+	p.Machine = hexagon.MachineName
 	machine.addTo(frozen, "machine")
 	tool, err := f.source("tool:llvm", func() ([]byte, error) {
 		tool, err := llvmTool(context.Background())
@@ -78,6 +82,9 @@ func (hexagonTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) er
 	}
 	eval.addTo(frozen, "eval")
 	var test frozenRegions
+	if isBuiltin(p.Test) {
+		return errors.New("test: task hexagon's built-in programs are for eval; name your own, such as programs/*.c")
+	}
 	if p.Test != "" {
 		if test, err = f.programs(p.Test); err != nil {
 			return fmt.Errorf("test: %w", err)
@@ -104,11 +111,12 @@ func (hexagonTask) target(f *Freezer, _ schema.Params, programs, machine string)
 	return frozen.blob, m.blob, err
 }
 
+// hexagonMachine returns the task's one machine, for which the parameter's default stands too.
 func (f *Freezer) hexagonMachine(name string) (frozenMachine, error) {
-	if !strings.EqualFold(name, hexagon.MachineName) {
+	if name != schema.DefaultParams().Machine && !strings.EqualFold(name, hexagon.MachineName) {
 		return frozenMachine{}, fmt.Errorf("task hexagon needs machine: %s, not %s", hexagon.MachineName, name)
 	}
-	return f.machine(name)
+	return f.machine(hexagon.MachineName)
 }
 
 // programs returns the files that match a pattern as IR, with the regions in them, which are not to be trained on.
@@ -118,6 +126,9 @@ func (f *Freezer) programs(pattern string) (frozenRegions, error) {
 		list, err := f.source("programs:"+pattern, func() ([]byte, error) {
 			if f.restored {
 				return nil, fmt.Errorf("%s was not submitted with the sweep", pattern)
+			}
+			if isBuiltin(pattern) {
+				return builtinPrograms()
 			}
 			return loadPrograms(f.path(pattern))
 		})
@@ -130,6 +141,19 @@ func (f *Freezer) programs(pattern string) (frozenRegions, error) {
 		}
 		return r, err
 	})
+}
+
+// builtinPrograms are those on which examples/hexagon.yaml evaluates.
+func builtinPrograms() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "slotwise-programs-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.CopyFS(dir, examples.FS); err != nil {
+		return nil, err
+	}
+	return loadPrograms(filepath.Join(dir, "hexagon", "eval", "*.c"))
 }
 
 func loadPrograms(pattern string) ([]byte, error) {
@@ -185,7 +209,7 @@ func (hexagonTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	switch strings.ToLower(j.Target.Scheduler) {
 	case "policy":
 		options.Without = hexagon.Exact
-		if options.Policy, err = HexagonPolicy(checkpoint, j.Target.Samples); err != nil {
+		if options.Model, err = HexagonModel(checkpoint, j.Target.Samples); err != nil {
 			return nil, err
 		}
 	case "exact":
@@ -199,7 +223,7 @@ func (hexagonTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 			return nil, fmt.Errorf("%s: %w", p.Name, err)
 		}
 		for _, f := range result.Functions {
-			if f.Name == hexagon.WholeModule { // perhaps only because llc was killed, and a result must not depend on that
+			if f.Name == hexagon.WholeModule {
 				return nil, fmt.Errorf("%s: %s", p.Name, f.Kept)
 			}
 			if f.Before > 0 {

@@ -2,12 +2,15 @@ package task
 
 import (
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"slotwise/llvm"
 	"slotwise/llvm/llvmtest"
+	"slotwise/schema"
 )
 
 func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
@@ -31,8 +34,33 @@ func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
 	if out := run.evaluate("policy"); out.Metrics["speedup"] <= 1 || !slices.Equal(out.Scores.Regions, []string{"eval1.c:count"}) {
 		t.Errorf("got %v for %v", out.Metrics, out.Scores.Regions)
 	}
-	params.Machine = "dsp4"
+	params.Machine = "dsp2"
 	if _, err := f.Freeze(params); err == nil || !strings.Contains(err.Error(), "needs machine: hexagon") {
 		t.Errorf("another machine gave %v", err)
+	}
+}
+
+func TestHexagonNeedsNoOtherParameter(t *testing.T) {
+	llvmtest.Tool(t, "clang")
+	params := schema.DefaultParams()
+	params.Task, params.BuiltinRegions = "hexagon", 4
+	frozen := succeed(NewFreezer(t.TempDir()).Freeze(params))
+	programs := succeed(parsePrograms("eval", frozen.Blobs[frozen.Spec.Inputs["eval"]]))
+	if len(programs) != 4 || strings.Contains(programs[0].Module, os.TempDir()) {
+		t.Errorf("there are %d programs, or they depend on where they were compiled", len(programs))
+	}
+}
+
+func TestAWorkerOffersTheExactVersionOfItsLLVM(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	for version, want := range map[string][]string{"22.1.3": {"llvm-22.1.3"}, "22.0.0": {"llvm-22.0.0"}, "21.1.3": nil} {
+		succeed(0, os.WriteFile(filepath.Join(dir, "llc"), []byte("#!/bin/sh\necho LLVM version "+version), 0o777))
+		if llc := succeed(llvm.FindAny("llc")); filepath.Dir(string(llc)) != dir {
+			t.Skipf("%s is found without the PATH", llc)
+		}
+		if got := Tools(t.Context()); !slices.Equal(got, want) {
+			t.Errorf("with llc %s it offers %q", version, got)
+		}
 	}
 }

@@ -44,8 +44,8 @@ Any flag that is not listed here goes to clang, so CC="slotwise compile" can bui
 	flags := c.Flags()
 	flags.StringVarP(&c.output, "output", "o", "", "the file to write: assembly (.s, or - for standard output) or an object (.o)")
 	flags.IntVar(&c.options.Effort, "effort", hexagon.DefaultEffort, fmt.Sprintf("from %d to %d; each step doubles the search", hexagon.MinEffort, hexagon.MaxEffort))
-	flags.StringVar(&c.model, "model", "", "the policy's model file, in place of the shipped one")
-	flags.IntVar(&c.samples, "samples", 2, "the policy's schedules of each region; 0 for one greedy pass")
+	flags.StringVar(&c.model, "model", "", "a scheduling model from slotwise export, which then suggests orders for blocks too")
+	flags.IntVar(&c.samples, "samples", 2, "the model's schedules of each region; 0 for one greedy pass")
 	flags.StringSliceVar(&c.without, "without", nil, "parts to leave out, to measure them: "+strings.Join(hexagon.PartNames, ", "))
 	flags.IntVar(&c.options.Jobs, "jobs", 0, "how many things to do at once (default one a CPU)")
 	flags.BoolVar(&c.report, "report", false, "show each function before and after")
@@ -111,17 +111,14 @@ func (c *compileCommand) check(line hexagon.CommandLine) (err error) {
 
 func (c *compileCommand) run(line hexagon.CommandLine) error {
 	debug.SetGCPercent(800) // the search makes much garbage, and keeps little
-	var model []byte
 	if c.model != "" {
 		checkpoint, err := models.ReadFile(c.model)
 		if err != nil {
 			return err
 		}
-		model = checkpoint.Model.Marshal()
-	}
-	var err error
-	if c.options.Policy, err = task.HexagonPolicy(model, c.samples); err != nil {
-		return fmt.Errorf("%s: %w", c.model, err)
+		if c.options.Model, err = task.HexagonModel(checkpoint.Model.Marshal(), c.samples); err != nil {
+			return fmt.Errorf("%s: %w", c.model, err)
+		}
 	}
 	module, warnings, err := hexagon.Load(c.Context(), line.Input, line.ClangFlags(c.output))
 	if err != nil {

@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"slotwise/llvm/hexagon"
 	"slotwise/llvm/llvmtest"
 )
 
@@ -33,4 +35,30 @@ func TestCompileStandsInForACompiler(t *testing.T) {
 	if !bytes.HasPrefix(object, []byte("\x7fELF")) || !bytes.HasPrefix(rule, []byte("sum.o: sum.c")) {
 		t.Errorf("the object is missing or was spoilt by a failure, or its rule is wrong: %q", rule)
 	}
+}
+
+// Every argument goes to one side, and what is accepted names its input and an output that is not that.
+func FuzzCompileArguments(f *testing.F) {
+	f.Add("-c\na.c\n-o\na.o\n--effort=2\n-D\n-o\n-MMD\n-G8\n-mllvm\n-x=1\n--without\nmoves,exact")
+	f.Add("--json\n-ob.s\n-mv68\n-mcpu=hexagonv67\n--\n--target=hexagon\na.ll\n-S")
+	f.Fuzz(func(t *testing.T, text string) {
+		args, c := strings.Split(text, "\n"), &compileCommand{Command: newCompileCommand(nil)}
+		own, others := c.partition(args)
+		if lost := len(args) - len(own) - len(others); lost != 0 && (lost != 1 || !slices.Contains(args, "--")) {
+			t.Fatalf("%q became %q and %q", args, own, others)
+		}
+		line, err := hexagon.ParseCommandLine(others)
+		if c.Flags().Parse(own) != nil || err != nil {
+			return
+		}
+		if c.output, _ = c.Flags().GetString("output"); c.check(line) != nil {
+			return
+		}
+		if !slices.Contains(args, line.Input) || c.output == "" || c.output == line.Input && hexagon.IsSource(line.Input) {
+			t.Errorf("%q compiles %q to %q", args, line.Input, c.output)
+		}
+		if flags := line.ClangFlags(c.output); hexagon.TakesValue(line.Input) || slices.ContainsFunc(line.LLC, func(flag string) bool { return !strings.HasPrefix(flag, "-") }) {
+			t.Errorf("%q gives clang %q and llc %q", args, flags, line.LLC)
+		}
+	})
 }

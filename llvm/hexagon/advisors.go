@@ -19,8 +19,8 @@ const exactWorkPerOp = exact.WorkPerMillisecond / 500
 
 func (c *compilation) advisors() []advisor {
 	var advisors []advisor
-	if c.Policy != nil && !c.Without.Has(Policy) {
-		advisors = append(advisors, advisor{"policy", c.Policy})
+	if c.Model != nil {
+		advisors = append(advisors, advisor{"model", c.Model})
 	}
 	if !c.Without.Has(Exact) {
 		solve := func(ctx context.Context, g *sim.Graph, visit func(sim.Schedule)) error {

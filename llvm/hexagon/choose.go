@@ -49,14 +49,12 @@ type entrant struct {
 func (c *compilation) choose(ctx context.Context, p *program, versions []version, index int) (*mir.Function, Outcome, error) {
 	own := versions[0].file.Functions[index]
 	outcome, s := Outcome{Name: own.Name}, p.subject(own.Name)
-	if outcome.Kept = s.obstacle(); outcome.Kept != "" {
-		return own, outcome, nil
-	}
-	first, err := vliw.Read(own, s.facts(own))
+	first, err := s.read(own)
 	if err != nil {
 		outcome.Kept = err.Error()
 		return own, outcome, nil
 	}
+	s.own = first
 	before, size, fragile := first.Cycles(), first.Ops(), first.Fragile()
 	outcome = Outcome{Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(), OpsBefore: size, OpsAfter: size}
 
@@ -70,7 +68,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		if slices.Contains(seen, text) {
 			continue
 		}
-		if f, err := vliw.Read(code, s.facts(code)); err == nil && (f.Ops() <= size || !s.small()) {
+		if f, err := s.read(code); err == nil && (f.Ops() <= size || !s.small()) {
 			entrants, seen = append(entrants, entrant{f, v.origin}), append(seen, text)
 			outcome.Versions = append(outcome.Versions, Version{v.origin, f.Cycles().Likely(), v.simulatedSaving(index, f)})
 		}
@@ -88,7 +86,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		if own, err = vliw.Shielded(own); err != nil {
 			return nil, outcome, err
 		}
-		if shielded, err := vliw.Read(own, s.facts(own)); err == nil {
+		if shielded, err := s.read(own); err == nil {
 			outcome.After, outcome.OpsAfter = shielded.Cycles().Likely(), shielded.Ops()
 		}
 	case !best.Cycles().Beats(before):
@@ -122,7 +120,10 @@ func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) 
 		entrants = append(entrants, entrant{entrants[0].Clone(), ""})
 	}
 	for round := range rounds {
-		options := vliw.Options{Work: work / rounds / int64(len(entrants)), Thrifty: round == rounds-1, Local: c.Without.Has(Moves)}
+		options := vliw.Options{Work: work / rounds / int64(len(entrants)), Local: c.Without.Has(Moves)}
+		if !c.Without.Has(Policy) {
+			options.Policy = vliw.ShippedPolicy()
+		}
 		if round == rounds-2 { // by now, renaming has freed the blocks of most false dependences
 			options.Advisor = panel
 		}

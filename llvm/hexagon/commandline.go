@@ -19,13 +19,16 @@ type CommandLine struct {
 }
 
 var valueFlags = strings.Fields(`-I -D -U -G -x -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix
-	--sysroot -target -mllvm -Xclang -Xpreprocessor -Xassembler -Xlinker --param`)
+	--sysroot -target -mllvm -Xclang -Xpreprocessor -Xassembler -Xlinker --param -L -l -B -T -u -z -iwithprefix -iwithprefixbefore
+	-dumpdir --include --serialize-diagnostics`)
+
+var codelessFlags = strings.Fields("-E -M -MM -emit-llvm -fsyntax-only -### --version -dumpversion -dumpmachine")
 
 // TakesValue reports whether the argument after a flag of clang's belongs to it.
 func TakesValue(flag string) bool { return slices.Contains(valueFlags, flag) }
 
 var forLLC = map[string]string{
-	"-O0": "-O0", "-O1": "-O1", "-O": "-O1", "-Og": "-O1", "-O2": "-O2", "-Os": "-O2", "-Oz": "-O2", "-O3": "-O3", "-Ofast": "-O3",
+	"-O0": "-O0", "-O1": "-O1", "-O": "-O1", "-Og": "-O1", "-O2": "-O2", "-Os": "-O2", "-Oz": "-O2", "-O3": "-O3", "-O4": "-O3", "-Ofast": "-O3",
 	"-ffunction-sections": "-function-sections=true", "-fno-function-sections": "-function-sections=false",
 	"-fdata-sections": "-data-sections=true", "-fno-data-sections": "-data-sections=false",
 	"-fzero-initialized-in-bss": "-nozero-initialized-in-bss=false", "-fno-zero-initialized-in-bss": "-nozero-initialized-in-bss=true",
@@ -45,13 +48,19 @@ func ParseCommandLine(args []string) (CommandLine, error) {
 			}
 			value = args[i]
 		}
+		if inner, ok := strings.CutPrefix(arg, "-mllvm="); ok {
+			arg, value = "-mllvm", inner
+		}
 		switch {
+		case arg == "-mllvm" && !isCodeOption(value):
+			return line, fmt.Errorf("-mllvm %s: expected an option that leaves llc printing assembly, as -NAME or -NAME=VALUE", value)
 		case arg == "-c", arg == "-S":
 			line.Stage = arg
-		case slices.Contains([]string{"-E", "-M", "-MM", "-emit-llvm", "-fsyntax-only"}, arg):
+		case slices.Contains(codelessFlags, arg), strings.HasPrefix(arg, "-print-"):
 			return line, fmt.Errorf("%s makes no code; run clang for that", arg)
 		case strings.HasPrefix(arg, "-"), strings.HasPrefix(arg, "@"):
 			line.addFlag(arg, value)
+		case arg == "": // as clang does, since a Makefile's empty variable may be quoted
 		case line.Input != "":
 			return line, fmt.Errorf("compile takes one file at a time, and got %s and %s", line.Input, arg)
 		default:
@@ -62,10 +71,17 @@ func ParseCommandLine(args []string) (CommandLine, error) {
 		return line, errors.New("name a file of C or LLVM IR")
 	}
 	// Clang checks the flags for C. For IR it is not run, and a misspelt flag of this program's would pass unseen.
-	if at := slices.IndexFunc(line.clang, func(flag string) bool { return strings.HasPrefix(flag, "--") }); at >= 0 && isIR(line.Input) && !strings.HasPrefix(line.clang[at], "--target") {
+	if at := slices.IndexFunc(line.clang, func(flag string) bool { return strings.HasPrefix(flag, "--") }); at >= 0 && llvm.IsIR(line.Input) && !strings.HasPrefix(line.clang[at], "--target") {
 		return line, fmt.Errorf("unknown flag: %s", line.clang[at])
 	}
 	return line, nil
+}
+
+// isCodeOption rules out the arguments with which llc would succeed, and print something else or print elsewhere.
+func isCodeOption(argument string) bool {
+	name := optionName(argument)
+	return strings.HasPrefix(argument, "-") && !strings.HasPrefix(name, "help") &&
+		!slices.Contains(strings.Fields("h o version filetype run-pass passes start-before start-after stop-before stop-after"), name) && name != ""
 }
 
 func (line *CommandLine) addFlag(flag, value string) {
@@ -91,7 +107,7 @@ func (line *CommandLine) addFlag(flag, value string) {
 
 // DefaultOutput is the file that a compiler writes if it is given no name.
 func (line CommandLine) DefaultOutput() string {
-	stem := withoutExtension(filepath.Base(line.Input))
+	stem := strings.TrimSuffix(filepath.Base(line.Input), filepath.Ext(line.Input))
 	if line.Stage == "-c" {
 		return stem + ".o"
 	}
@@ -107,11 +123,4 @@ func (line CommandLine) WantsObject(output string) bool {
 // ClangFlags returns the flags for Load. A dependency file describes the output, which clang never sees.
 func (line CommandLine) ClangFlags(output string) []string {
 	return llvm.WithDependencyFile(line.clang, output)
-}
-
-func withoutExtension(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
-
-func isIR(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".ll" || extension == ".bc"
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -33,8 +34,8 @@ type Options struct {
 	LLCFlags []string // for every run of llc
 	Jobs     int      // how many things to do at once; 0 for one a CPU. It does not change the result.
 
-	// Policy makes a learned advisor for one goroutine. It is nil for none.
-	Policy func() (vliw.Advisor, error)
+	// Model makes an advisor of a user's scheduling model, for one goroutine. It is nil for none.
+	Model func() (vliw.Advisor, error)
 	// Without leaves out parts, to measure what each gives.
 	Without Parts
 }
@@ -53,7 +54,7 @@ func Compile(ctx context.Context, module []byte, options Options) (*Result, erro
 		return nil, err
 	}
 	result, err := c.run(ctx)
-	if err == nil || ctx.Err() != nil || errors.As(err, new(advisorError)) {
+	if err == nil || mustStop(ctx, err) {
 		return result, err
 	}
 	// A mistake in the input fails here too, in llc's own words.
@@ -68,6 +69,11 @@ func Compile(ctx context.Context, module []byte, options Options) (*Result, erro
 
 // advisorError is a failure of the user's model, which LLVM's own code must not hide.
 type advisorError struct{ error }
+
+// mustStop reports whether a failure is not the module's own, so that going on another way would make the code depend on chance.
+func mustStop(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || wasKilled(err) || errors.As(err, new(advisorError)))
+}
 
 // compilation is one call of Compile.
 type compilation struct {
@@ -132,5 +138,5 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if _, err := c.assemble(ctx, assembly, c.module, "-mattr=-duplex,-compound"); err != nil {
 		return nil, err
 	}
-	return &Result{Assembly: assembly, Functions: outcomes, Warnings: warnings}, nil
+	return &Result{Assembly: assembly, Functions: outcomes, Warnings: slices.Concat(versions[0].warnings, warnings)}, nil
 }

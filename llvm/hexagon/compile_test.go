@@ -2,6 +2,9 @@ package hexagon_test
 
 import (
 	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -9,8 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/hexagon/isa"
+	"slotwise/llvm/hexagon/vliw"
+	"slotwise/llvm/llvmtest"
 	"slotwise/sim"
 )
 
@@ -61,8 +67,9 @@ func TestWhatIsNotUnderstoodIsKeptAndNamed(t *testing.T) {
 		void vectors(vector *a, vector *b) { *a += *b; }
 		int twice(void *place) { return setjmp(place) ? 1 : other(2); }
 		__attribute__((optnone, noinline)) int slow(int x) { if (!x) __builtin_trap(); return x + 1; }
-		int tail(int x) { return other(x + 1); }`, "-mhvx", "-fPIC", "-fstack-protector-all")
-	want := []string{"V6_", "returns twice", "not to be optimised", ""}
+		int tail(int x) { return other(x + 1); }
+		int été(int x) { return x + 1; }`, "-mhvx", "-fPIC", "-fstack-protector-all")
+	want := []string{"V6_", "returns twice", "not to be optimised", "", ""}
 	for i, f := range compile(t, module, hexagon.Options{}).Functions {
 		if f.Understood != (want[i] == "") || !strings.Contains(f.Kept, want[i]) {
 			t.Errorf("%s: kept because %q, want %q", f.Name, f.Kept, want[i])
@@ -99,14 +106,14 @@ func TestRegionsLowerOntoTheBuiltInMachine(t *testing.T) {
 }
 
 func TestCommandLine(t *testing.T) {
-	line := must(hexagon.ParseCommandLine(strings.Fields("-O1 -c -I inc -include x.c src/a.c -O3 -MMD -G 8 -mllvm -x=1")))(t)
+	line := must(hexagon.ParseCommandLine(strings.Fields("-O1 -c -I inc -include x.c src/a.c -O3 -MMD -G 8 -mllvm -x=1 -L lib -mllvm -x2")))(t)
 	got := [][]string{{line.Input, line.DefaultOutput()}, line.LLC, line.ClangFlags("out/a.o")}
-	for i, want := range []string{"src/a.c a.o", "-O3 -hexagon-small-data-threshold=8 -x=1", "-O1 -I inc -include x.c -O3 -MMD -G 8 -mllvm -x=1 -MF out/a.d -MQ out/a.o"} {
+	for i, want := range []string{"src/a.c a.o", "-O3 -hexagon-small-data-threshold=8 -x=1 -x2", "-O1 -I inc -include x.c -O3 -MMD -G 8 -mllvm -x=1 -L lib -mllvm -x2 -MF out/a.d -MQ out/a.o"} {
 		if strings.Join(got[i], " ") != want {
 			t.Errorf("got %q, want %q", got[i], want)
 		}
 	}
-	for _, mistake := range []string{"", "a.c b.c", "a.c -E", "a.c -I", "a.ll --efort"} {
+	for _, mistake := range []string{"", "a.c b.c", "a.c -E", "a.c -I", "a.ll --efort", "a.c --version", "a.ll -mllvm -help", "a.ll -mllvm=-o=x", "a.ll -mllvm b.ll"} {
 		if _, err := hexagon.ParseCommandLine(strings.Fields(mistake)); err == nil {
 			t.Errorf("%q is accepted", mistake)
 		}
@@ -176,5 +183,46 @@ func TestAnObjectOfOnlyDataIsForTheSameCPU(t *testing.T) {
 		if got := object[36]; got != want { // e_flags
 			t.Errorf("%s gives an object for V%x", flag, got)
 		}
+	}
+}
+
+func TestWarningsFromCodeGenerationAreKept(t *testing.T) {
+	module := load(t, `__attribute__((warning("too slow"))) void slow(void); void f(void) { slow(); }`)
+	if warnings := compile(t, module, hexagon.Options{Effort: 1}).Warnings; bytes.Count(warnings, []byte("too slow")) != 1 {
+		t.Errorf("got %q", warnings)
+	}
+}
+
+// A crash comes again with the same input, so the version can be left out. Being killed need not.
+func TestAKilledLLCIsAnErrorAndACrashIsNot(t *testing.T) {
+	module, llc, dir := load(t, "int f(int x) { return x + 1; }"), llvmtest.Tool(t, "llc"), t.TempDir()
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	for signal, fails := range map[string]bool{"KILL": true, "ABRT": false} {
+		script := fmt.Sprintf("#!/bin/sh\nulimit -c 0\ncase \"$*\" in *-disable-machine-sink*) kill -%s $$;; esac\nexec '%s' \"$@\"\n", signal, llc)
+		if err := os.WriteFile(filepath.Join(dir, "llc-"+llvm.Major), []byte(script), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if result, err := hexagon.Compile(t.Context(), module, hexagon.Options{Effort: 1}); (err != nil) != fails || err == nil && result.Functions[0].Name != "f" {
+			t.Errorf("SIG%s: %v", signal, err)
+		}
+	}
+}
+
+// The policy has not been trained on the programs that the tests generate.
+func TestThePolicyGetsFurtherOnTheSameWork(t *testing.T) {
+	var ratios [2]float64
+	for seed := range uint64(4) {
+		for _, f := range must(hexagon.Functions(t.Context(), load(t, kernelProgram(seed))))(t) {
+			for i, policy := range [][]float32{vliw.ShippedPolicy(), nil} {
+				improved := f.Clone()
+				if err := improved.Improve(t.Context(), vliw.Options{Work: 1000 * int64(f.Ops()), Policy: policy}); err != nil {
+					t.Fatal(err)
+				}
+				ratios[i] += improved.Cycles().Against(f.Cycles())
+			}
+		}
+	}
+	if t.Log(ratios); ratios[0] >= ratios[1] {
+		t.Errorf("the functions' ratios sum to %v with the policy, and to %v without", ratios[0], ratios[1])
 	}
 }

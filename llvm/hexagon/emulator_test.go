@@ -12,7 +12,6 @@ import (
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/llvmtest"
-	"slotwise/task"
 )
 
 // needs returns a program. Without it the test skips, except in CI, where it fails.
@@ -50,10 +49,8 @@ func load(t *testing.T, source string, flags ...string) []byte {
 	return must(module, err)(t)
 }
 
-// compile is the command's own way, with the shipped policy.
 func compile(t *testing.T, module []byte, options hexagon.Options) *hexagon.Result {
 	t.Helper()
-	options.Policy = must(task.HexagonPolicy(nil, 2))(t)
 	return must(hexagon.Compile(t.Context(), module, options))(t)
 }
 

@@ -1,6 +1,8 @@
 package hexagon
 
 import (
+	"encoding/hex"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -28,9 +30,21 @@ func (t toolchain) program(file *mir.File) (*program, error) {
 	}
 	p := &program{module: module, cpu: t.cpu(), functions: map[string]*ir.Function{}, reserved: reservedIn(strings.Join(t.flags, " "))}
 	for _, f := range module.Functions {
-		p.functions[strings.Trim(f.Name[1:], `"`)] = f
+		p.functions[symbolOf(f.Name)] = f
 	}
 	return p, nil
+}
+
+var escape = regexp.MustCompile(`\\(\\|[0-9A-F]{2})`)
+
+// symbolOf returns a name of the IR, such as @"caf\C3\A9", as machine IR has it.
+func symbolOf(name string) string {
+	return escape.ReplaceAllStringFunc(strings.Trim(name[1:], `"`), func(escaped string) string {
+		if code, err := hex.DecodeString(escaped[1:]); err == nil {
+			return string(code)
+		}
+		return escaped[1:]
+	})
 }
 
 var reservation = regexp.MustCompile(`\+reserved-(r\d+)`)
@@ -48,6 +62,7 @@ type subject struct {
 	accesses   *llvm.Accesses
 	attributes string
 	reserved   []string
+	own        *vliw.Function // llc's own version, once that has been read
 }
 
 // subject returns nil for a function that the IR does not have under that name.
@@ -69,6 +84,14 @@ func (s *subject) has(attribute string) bool {
 	return strings.Contains(s.attributes, " "+attribute+" ")
 }
 
+// read takes one version of the function's final code. The error says why it cannot be improved.
+func (s *subject) read(code *mir.Function) (*vliw.Function, error) {
+	if obstacle := s.obstacle(); obstacle != "" {
+		return nil, errors.New(obstacle)
+	}
+	return vliw.Read(code, s.facts(code))
+}
+
 // facts describes one version of the function's code.
 func (s *subject) facts(code *mir.Function) vliw.Facts {
 	spills := code.SpillSlots()
@@ -83,7 +106,7 @@ func (s *subject) facts(code *mir.Function) vliw.Facts {
 		}
 		return all
 	}
-	return vliw.Facts{Describe: describe, Reserved: s.reserved, Small: s.small()}
+	return vliw.Facts{Describe: describe, Reserved: s.reserved, Small: s.small(), Peer: s.own}
 }
 
 var typeBytes = map[string]int32{"_Bool": 1, "bool": 1, "short": 2, "long long": 8, "double": 8, "long double": 8}

@@ -12,8 +12,8 @@ type Parts uint8
 
 // The parts, in the order of PartNames.
 const (
-	Policy   Parts = 1 << iota // the learned policy's orders, before and after allocation
-	Exact                      // the exact scheduler's, likewise
+	Policy   Parts = 1 << iota // the learned choice of each move, in place of fixed odds
+	Exact                      // the exact scheduler's orders, before and after allocation
 	Settings                   // LLVM's other settings
 	Moves                      // renaming, rewriting, and motion between blocks
 )

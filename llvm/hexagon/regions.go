@@ -24,27 +24,48 @@ func Regions(ctx context.Context, source string, module []byte) ([]*sim.Region, 
 	if err != nil {
 		return nil, err
 	}
-	final, err := c.machineIR(ctx, c.module, afterPacketizer)
+	final, _, err := c.machineIR(ctx, c.module, afterPacketizer)
 	if err != nil {
 		return nil, err
 	}
 	var all []*sim.Region
 	for i, f := range final.Functions {
-		name, s := source+":"+f.Name, u.subject(f.Name)
+		name := source + ":" + f.Name
 		var regions []*sim.Region
 		_, before := u.regions(name+":before", u.Functions[i])
 		for _, r := range before {
 			regions = append(regions, r.Region)
 		}
-		if s.obstacle() == "" {
-			if code, err := vliw.Read(f, s.facts(f)); err == nil {
-				regions = append(regions, code.Regions(name+":after")...)
-			}
+		if code, err := u.subject(f.Name).read(f); err == nil {
+			regions = append(regions, code.Regions(name+":after")...)
 		}
 		for _, r := range regions {
 			r.Function = name
 		}
 		all = append(all, regions...)
+	}
+	return all, nil
+}
+
+// Functions returns llc's own final code for each function of a module that Compile would improve.
+func Functions(ctx context.Context, module []byte) ([]*vliw.Function, error) {
+	c, err := newCompilation(ctx, module, Options{})
+	if err != nil {
+		return nil, err
+	}
+	final, _, err := c.machineIR(ctx, c.module, afterPacketizer)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.program(final)
+	if err != nil {
+		return nil, err
+	}
+	var all []*vliw.Function
+	for _, f := range final.Functions {
+		if code, err := p.subject(f.Name).read(f); err == nil {
+			all = append(all, code)
+		}
 	}
 	return all, nil
 }

@@ -17,9 +17,7 @@ import (
 var ClangDefaults = []string{"--target=hexagon-unknown-linux-musl", "-mcpu=" + defaultCPU, "-O2", "-fno-pic"}
 
 // IsSource reports whether a file is named like one that Load reads.
-func IsSource(path string) bool {
-	return slices.Contains([]string{".c", ".i", ".cc", ".cpp", ".cxx", ".ll", ".bc"}, strings.ToLower(filepath.Ext(path)))
-}
+func IsSource(path string) bool { return llvm.IsC(path) || llvm.IsIR(path) }
 
 var targetTriple = regexp.MustCompile(`(?m)^target triple = "([^"]*)"`)
 
@@ -31,13 +29,18 @@ func Load(ctx context.Context, path string, clangFlags []string) (module, warnin
 	if _, err := os.Stat(path); err != nil {
 		return nil, nil, err
 	}
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".ll":
-		module, err = files.ReadText(path, ir.MaxBytes)
-	case ".bc":
-		module, warnings, err = run(ctx, "llvm-dis", "-o", "-", llvm.FileArgument(path))
+	var tool llvm.Tool
+	switch {
+	case llvm.IsC(path):
+		if tool, err = llvm.Find(ctx, "clang"); err == nil {
+			module, warnings, err = llvm.EmitIR(ctx, tool, path, slices.Concat(ClangDefaults, clangFlags))
+		}
+	case strings.EqualFold(filepath.Ext(path), ".bc"):
+		if tool, err = llvm.Find(ctx, "llvm-dis"); err == nil {
+			module, warnings, err = tool.Output(ctx, nil, "-o", "-", llvm.FileArgument(path))
+		}
 	default:
-		module, warnings, err = run(ctx, "clang", slices.Concat(ClangDefaults, clangFlags, []string{"-S", "-emit-llvm", "-o", "-", llvm.FileArgument(path)})...)
+		module, err = files.ReadText(path, ir.MaxBytes)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -53,12 +56,4 @@ func checkTarget(path string, module []byte) error {
 		return files.Errorf(path, 0, "this is for %s, not Hexagon; compile it with --target=hexagon", triple[1])
 	}
 	return nil
-}
-
-func run(ctx context.Context, name string, args ...string) (stdout, stderr []byte, err error) {
-	tool, err := llvm.Find(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	return tool.Output(ctx, nil, args...)
 }

@@ -3,10 +3,13 @@ package hexagon
 import (
 	"bytes"
 	"context"
+	"errors"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"slotwise/llvm"
 	"slotwise/llvm/mir"
@@ -54,30 +57,45 @@ func findToolchain(ctx context.Context, module []byte, llcFlags []string) (toolc
 
 // cpu is that of whatever names none of its own.
 func (t toolchain) cpu() string {
-	flag := t.flags[slices.IndexFunc(t.flags, func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), "mcpu") })]
+	flag := t.flags[slices.IndexFunc(t.flags, func(flag string) bool { return optionName(flag) == "mcpu" })]
 	_, name, _ := strings.Cut(flag, "=")
 	return name
 }
 
 // overriding joins two lists of llc's flags. Where both set an option the second wins, since llc may refuse two.
 func overriding(defaults, flags []string) []string {
-	option := func(flag string) string {
-		name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-		return strings.TrimRight(name, "0123") // -O2 and -O3 are one
-	}
 	overridden := func(flag string) bool {
-		return slices.ContainsFunc(flags, func(other string) bool { return option(other) == option(flag) })
+		return slices.ContainsFunc(flags, func(other string) bool { return optionName(other) == optionName(flag) })
 	}
 	return append(slices.DeleteFunc(slices.Clone(defaults), overridden), flags...)
 }
 
-// machineIR runs llc up to where a flag stops it.
-func (t toolchain) machineIR(ctx context.Context, input []byte, stop string, flags ...string) (*mir.File, error) {
-	text, err := t.llc.Run(ctx, input, overriding(slices.Concat(flags, []string{stop}), t.flags)...)
-	if err != nil {
-		return nil, err
+func optionName(flag string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+	if strings.TrimRight(name, "0123") == "O" {
+		return "O"
 	}
-	return mir.Parse(string(text))
+	return name
+}
+
+// machineIR runs llc up to where a flag stops it, and returns its warnings too.
+func (t toolchain) machineIR(ctx context.Context, input []byte, stop string, flags ...string) (*mir.File, []byte, error) {
+	text, warnings, err := t.llc.Output(ctx, input, overriding(slices.Concat(flags, []string{stop}), t.flags)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := mir.Parse(string(text))
+	return file, warnings, err
+}
+
+// wasKilled reports whether a tool was ended from outside, as for want of memory. Unlike a crash, that says nothing of its input.
+func wasKilled(err error) bool {
+	var exit *exec.ExitError
+	if !errors.As(err, &exit) {
+		return false
+	}
+	status, _ := exit.Sys().(syscall.WaitStatus)
+	return status.Signaled() && slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, status.Signal())
 }
 
 // tailCall matches a jump to a function, which llc prints without an operand that it then requires.

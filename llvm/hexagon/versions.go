@@ -37,48 +37,57 @@ const adviceEffort = 2
 
 // version is the module as one run of llc left it after its packetizer.
 type version struct {
-	origin string // the setting or the advisor that it came from; "" for llc's own
-	file   *mir.File
-	saved  []map[string]int // an advisor's, by function and IR block: the cycles that the simulator expects it to save
+	origin   string // the setting or the advisor that it came from; "" for llc's own
+	file     *mir.File
+	warnings []byte
+	saved    []map[string]int // an advisor's, by function and IR block: the cycles that the simulator expects it to save
 }
 
 // versions returns llc's own version first. Any other that llc fails on is left out.
 func (c *compilation) versions(ctx context.Context) ([]version, error) {
 	group, ctx := c.group(ctx)
-	unallocated := sync.OnceValues(func() (*unallocated, error) { return c.unallocated(ctx) })
-	makers := []func() (version, error){func() (v version, err error) {
-		v.file, err = c.machineIR(ctx, c.module, afterPacketizer)
-		return v, err
-	}}
-	for _, s := range settings {
-		if c.Effort < s.effort || c.Without.Has(Settings) {
-			continue
+	beforeAllocation := sync.OnceValues(func() (*unallocated, error) { return c.unallocated(ctx) })
+	fromIR := func(flags string) func() (version, error) {
+		return func() (v version, err error) {
+			v.origin = flags
+			v.file, v.warnings, err = c.machineIR(ctx, c.module, afterPacketizer, strings.Fields(flags)...)
+			return v, err
 		}
-		makers = append(makers, func() (version, error) {
-			v := version{origin: s.flags}
-			if !s.late {
-				v.file, _ = c.machineIR(ctx, c.module, afterPacketizer, strings.Fields(s.flags)...)
-			} else if u, err := unallocated(); err == nil {
-				v.file = c.allocate(ctx, u, u.Functions, strings.Fields(s.flags)...)
+	}
+	fromUnallocated := func(build func(*unallocated) (version, error)) func() (version, error) {
+		return func() (version, error) {
+			u, err := beforeAllocation()
+			if err != nil {
+				return version{}, err
 			}
-			return v, nil
-		})
+			return build(u)
+		}
+	}
+	makers := []func() (version, error){fromIR("")}
+	for _, s := range settings {
+		switch {
+		case c.Effort < s.effort || c.Without.Has(Settings):
+		case s.late:
+			makers = append(makers, fromUnallocated(func(u *unallocated) (version, error) {
+				file, err := c.allocate(ctx, u, u.Functions, strings.Fields(s.flags)...)
+				return version{origin: s.flags, file: file}, err
+			}))
+		default:
+			makers = append(makers, fromIR(s.flags))
+		}
 	}
 	for _, a := range c.advisors() {
 		if c.Effort >= adviceEffort {
-			makers = append(makers, func() (version, error) {
-				if u, err := unallocated(); err == nil {
-					return c.advised(ctx, u, a)
-				}
-				return version{}, nil
-			})
+			makers = append(makers, fromUnallocated(func(u *unallocated) (version, error) { return c.advised(ctx, u, a) }))
 		}
 	}
 	versions := make([]version, len(makers))
 	for i, build := range makers {
 		group.Go(func() (err error) {
-			versions[i], err = build()
-			return err
+			if versions[i], err = build(); i == 0 || mustStop(ctx, err) {
+				return err
+			}
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -95,7 +104,7 @@ type unallocated struct {
 }
 
 func (c *compilation) unallocated(ctx context.Context) (*unallocated, error) {
-	file, err := c.machineIR(ctx, c.module, beforeScheduler)
+	file, _, err := c.machineIR(ctx, c.module, beforeScheduler)
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +125,8 @@ var (
 	hasCanary          = regexp.MustCompile(`stackProtector: +'%`)
 )
 
-// allocate has llc go on from before its scheduler. It returns nil if llc fails, and nil for each function that cannot go that way.
-func (c *compilation) allocate(ctx context.Context, u *unallocated, functions []*mir.Function, flags ...string) *mir.File {
+// allocate has llc go on from before its scheduler. A function that cannot go that way comes back as nil.
+func (c *compilation) allocate(ctx context.Context, u *unallocated, functions []*mir.Function, flags ...string) (*mir.File, error) {
 	functions = slices.Clone(functions)
 	for i, f := range functions {
 		if strings.Contains(f.Body, "ENDLOOP0") {
@@ -125,9 +134,9 @@ func (c *compilation) allocate(ctx context.Context, u *unallocated, functions []
 		}
 	}
 	input := handBack(ellipsis.ReplaceAllString(u.Module, "$1)"), functions, false)
-	file, err := c.machineIR(ctx, input, afterPacketizer, append(flags, "-x=mir", "-start-before="+scheduler, "-disable-verify")...)
+	file, _, err := c.machineIR(ctx, input, afterPacketizer, append(flags, "-x=mir", "-start-before="+scheduler, "-disable-verify")...)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	for i, f := range u.Functions {
 		source := u.functions[f.Name]
@@ -136,7 +145,7 @@ func (c *compilation) allocate(ctx context.Context, u *unallocated, functions []
 		}
 	}
 	file.Module = u.Module // it is the same, but for its name
-	return file
+	return file, nil
 }
 
 // regions returns a function's blocks and their regions, or none if it is not to be touched.
@@ -162,7 +171,7 @@ func (c *compilation) advised(ctx context.Context, u *unallocated, a advisor) (v
 		for _, r := range regions {
 			cycles, err := r.Reorder(ctx, advise)
 			if err != nil {
-				return version{}, err
+				return version{}, advisorError{err}
 			}
 			saved[r.Block.Origin()] = max(saved[r.Block.Origin()], cycles)
 		}
@@ -170,6 +179,6 @@ func (c *compilation) advised(ctx context.Context, u *unallocated, a advisor) (v
 			functions[i] = f.With(mir.Body(blocks))
 		}
 	}
-	v.file = c.allocate(ctx, u, functions, "-enable-misched=false")
-	return v, nil
+	v.file, err = c.allocate(ctx, u, functions, "-enable-misched=false")
+	return v, err
 }

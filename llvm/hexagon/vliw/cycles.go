@@ -6,8 +6,8 @@ import "slices"
 // any one guess misleads: loops run less or more often than LLVM assumes, and branches lean either way.
 type Cycles [len(guesses)]float64
 
-// likely is LLVM's own guess.
-const likely = 0
+// likely is LLVM's own guess. flatter has the square roots of its odds, and so shorter loops.
+const likely, flatter = 0, 1
 
 // A guess raises the odds of every branch to a power, and then may lean each branch one way or the other.
 var guesses = [...]struct {
@@ -71,9 +71,14 @@ func (c Cycles) Beats(other Cycles) bool {
 
 // Against ranks a count by its ratios to another: halfway between their mean and their worst.
 func (c Cycles) Against(other Cycles) float64 {
-	ratios, sum := c.over(other), 0.0
-	for _, ratio := range ratios {
-		sum += ratio
+	ratios := c.over(other)
+	return (ratios.mean() + slices.Max(ratios[:])) / 2
+}
+
+func (c Cycles) mean() float64 {
+	sum := 0.0
+	for _, value := range c {
+		sum += value
 	}
-	return (sum/float64(len(ratios)) + slices.Max(ratios[:])) / 2
+	return float64(sum / float64(len(c)))
 }

@@ -192,5 +192,9 @@ func (s *search) joinSuccessor(b *block) bool {
 	if branches := b.branches(); b.fall == nil && slices.ContainsFunc(branches, func(o *op) bool { return o.isJump() && o.target == b.next }) && s.random.IntN(2) == 0 {
 		return s.end(b, b.body(), b.ending())
 	}
-	return s.join(b, b.ways[s.random.IntN(len(b.ways))].to)
+	at, n := b.likeliestWay(), len(b.ways)
+	if n > 1 && s.vary(0, 1) == 1 {
+		at = (at + 1 + s.random.IntN(n-1)) % n
+	}
+	return s.join(b, b.ways[at].to)
 }

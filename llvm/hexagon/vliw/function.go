@@ -5,7 +5,10 @@
 // blocks or rotates a loop. The packer then makes packets of them again. A move stays only if the
 // function gets no slower under any of several guesses at its branches' probabilities.
 //
-// To add a move, write a method of search that touches the blocks it edits, and list it in moves.
+// A small network, the move policy, chooses each move and its block: see steer.go.
+//
+// To add a move, write a method of search that touches the blocks it edits, and list it in moves and in blind.go.
+// Any change to the moves or to the policy's features calls for new weights, from llvm/hexagon/train.
 package vliw
 
 import (
@@ -18,11 +21,12 @@ import (
 
 // Function is a function's code in packets.
 type Function struct {
-	source *mir.Function
-	entry  *block
-	count  int // blocks are numbered below this
-	free   regs
-	memory *classes
+	source   *mir.Function
+	entry    *block
+	count    int // blocks are numbered below this
+	free     regs
+	memory   *classes
+	branches map[branch]bool // as LLVM left them
 
 	size, maxSize int // in ops
 	cost          Cycles
@@ -31,9 +35,10 @@ type Function struct {
 // block is code that is entered at its top and branches only in its last packet.
 type block struct {
 	number int
-	source *mir.Block // nil for a new one
-	pinned bool       // it has a way in that cannot be redirected
-	stamp  int        // the last step that touched it
+	source *mir.Block       // nil for a new one
+	pinned bool             // it has a way in that cannot be redirected
+	stamp  int              // the last step that touched it
+	tries  [moveCount]int32 // by move: the excursions that it has opened here, since one that gained touched the block
 	state
 }
 
@@ -54,6 +59,7 @@ type state struct {
 	cycles     int32  // its packets, and the stalls among them
 	head, tail timing // of its first and last packets
 	start, end int32  // in bytes from the function's start, when last measured
+	sketch     sketch
 }
 
 // way is an edge, and how often it is taken in a call.
@@ -91,7 +97,7 @@ func (f *Function) Ops() int { return f.size }
 func (f *Function) Clone() *Function {
 	clone, twins := *f, map[*block]*block{}
 	for b := range f.blocks() {
-		twins[b] = &block{number: b.number, source: b.source, pinned: b.pinned, state: b.state}
+		twins[b] = &block{number: b.number, source: b.source, pinned: b.pinned, tries: b.tries, state: b.state}
 	}
 	for b := range f.blocks() {
 		c := twins[b]
@@ -138,6 +144,23 @@ func (b *block) flowTo(to *block) Cycles {
 	return Cycles{}
 }
 
+func (b *block) leaves() bool {
+	return slices.ContainsFunc(b.branches(), func(o *op) bool { return o.leaves })
+}
+
+func (b *block) leadsTo(to *block) bool { return slices.Contains(to.preds, b) }
+
+// likeliestWay returns an index into ways, of which there must be some.
+func (b *block) likeliestWay() int {
+	best := 0
+	for i := range b.ways {
+		if b.ways[i].flow[likely] > b.ways[best].flow[likely] {
+			best = i
+		}
+	}
+	return best
+}
+
 // packets yields the range of each packet's ops.
 func (b *block) packets() iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
@@ -154,7 +177,7 @@ func (b *block) packets() iter.Seq2[int, int] {
 
 // measure times a block's packets.
 func (b *block) measure() {
-	b.cycles, b.head, b.tail = 0, timing{}, timing{}
+	b.cycles, b.head, b.tail, b.sketch.drawn = 0, timing{}, timing{}, false
 	for first, end := range b.packets() {
 		var packet timing
 		for i := first; i < end; i++ {

@@ -65,7 +65,7 @@ func (s *search) hoist(b *block) bool {
 	for i, pred := range b.preds {
 		entrances[i] = entranceOf(pred, b)
 	}
-	if s.lift(b, s.chooseTop(b), entrances) == 0 {
+	if s.lift(b, s.chooseTop(b, s.vary(topRules...)), entrances) == 0 {
 		return false
 	}
 	// What is left may be only a branch, which its predecessors can make themselves.
@@ -76,8 +76,19 @@ func (s *search) hoist(b *block) bool {
 	return true
 }
 
-// chooseTop returns which ops of a block's body to try to hoist, by one of several rules.
-func (s *search) chooseTop(b *block) []bool {
+// The rules by which ops are chosen from a block's top.
+const (
+	oneOp = iota
+	allOps
+	criticalOps // those that keep the block from being shorter
+	someOfFirstPackets
+	firstPackets
+)
+
+var topRules = []int{oneOp, allOps, allOps, criticalOps, criticalOps, someOfFirstPackets, firstPackets, firstPackets}
+
+// chooseTop returns which ops of a block's body to try to hoist.
+func (s *search) chooseTop(b *block, rule int) []bool {
 	n := len(b.body())
 	chosen := make([]bool, n)
 	if n == 0 {
@@ -87,14 +98,14 @@ func (s *search) chooseTop(b *block) []bool {
 	for s.random.IntN(3) == 0 {
 		depth++
 	}
-	switch rule := s.random.IntN(8); {
-	case rule == 0:
+	switch {
+	case rule == oneOp:
 		chosen[s.random.IntN(min(n, 8))] = true
-	case rule <= 2 && n <= 6:
+	case rule == allOps && n <= 6:
 		for i := range chosen {
 			chosen[i] = true
 		}
-	case rule <= 4: // those that keep the block from being shorter
+	case rule == allOps, rule == criticalOps:
 		s.build(b.ops, s.memory)
 		s.work += int64(2 * n)
 		s.priority = resized(s.priority, len(b.ops))
@@ -106,7 +117,7 @@ func (s *search) chooseTop(b *block) []bool {
 	default:
 		for first, end := range b.packets() {
 			for i := first; i < min(end, n) && depth > 0; i++ {
-				chosen[i] = rule > 5 || s.random.IntN(3) > 0
+				chosen[i] = rule == firstPackets || s.random.IntN(3) > 0
 			}
 			depth--
 		}

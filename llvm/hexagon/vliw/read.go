@@ -14,8 +14,9 @@ import (
 // Facts is what the IR says of a function, and its machine code does not.
 type Facts struct {
 	Describe Describe
-	Reserved []string // registers that the program keeps for itself, such as $r19
-	Small    bool     // whether size matters more than speed
+	Reserved []string  // registers that the program keeps for itself, such as $r19
+	Small    bool      // whether size matters more than speed
+	Peer     *Function // the version that this one is to be compared with, or nil
 }
 
 // A function may grow by so many hundredths, and so many ops more.
@@ -53,6 +54,7 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 		r.byNumber[b.Number] = &block{number: b.Number, source: b, pinned: strings.Contains(b.Header, "address-taken")}
 		r.count = max(r.count, b.Number+1)
 	}
+	r.agree(blocks, facts.Peer)
 	for i, b := range blocks {
 		var next *mir.Block
 		if i+1 < len(blocks) {
@@ -123,6 +125,9 @@ func (r *reader) connect(parts []*block, source, next *mir.Block) error {
 	// LLVM keeps no probability for a conditional return, but may leave it out of the sum.
 	if left < 1e-3 {
 		left = 1
+		if slices.ContainsFunc(parts, (*block).leaves) && r.inLoop(source) {
+			left = loopExitOdds
+		}
 	}
 	var onward float64 // the weight of all that follows a part
 	for i, b := range slices.Backward(parts) {

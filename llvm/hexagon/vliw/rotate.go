@@ -22,7 +22,7 @@ func (s *search) rotate(loop *block) bool {
 	if counted && (setup.args[1] < 3 || setup.symbol != "") {
 		return false
 	}
-	chosen, live, later := s.chooseTop(loop), before.liveBefore()[at], before.liveOnExit()|mentioned(before.ops[at:])
+	chosen, live, later := s.chooseTop(loop, topRules[s.random.IntN(len(topRules))]), before.liveBefore()[at], before.liveOnExit()|mentioned(before.ops[at:])
 
 	prologue := s.insertAfter(loop.previous)
 	if !s.enterThrough(before, prologue, loop) {

@@ -17,9 +17,11 @@ type Advisor func(ctx context.Context, g *sim.Graph, visit func(sim.Schedule)) e
 type Options struct {
 	Work    int64   // the search's budget, in steps that each take about as long as placing one op
 	Seed    uint64  // decides its random choices
-	Thrifty bool    // refuse a move that gains nothing and runs more ops; others need such moves to get across plateaus
 	Local   bool    // only reorder each block's ops
 	Advisor Advisor // nil for none
+
+	Policy  []float32         // the move policy's weights, or nil to draw moves at fixed odds
+	Observe func(*Experience) // if not nil, is told what came of each of the policy's actions
 }
 
 // maxBlockOps is the size past which a block keeps LLVM's packets, since its memory dependences take quadratic time.
@@ -32,9 +34,10 @@ const quick, thorough = 3, 12
 type search struct {
 	*Function
 	packer
+	steering
 	options Options
 	random  *rand.Rand
-	care    int
+	variant int // of the next move
 
 	executed float64 // the change in the ops that a call is likely to run
 	stamp    int
@@ -46,17 +49,50 @@ func newSearch(f *Function, options Options) *search {
 	for b := range f.blocks() {
 		b.stamp = 0
 	}
-	return &search{Function: f, packer: packer{capacity: isa.Resources()}, options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), care: quick}
+	s := &search{Function: f, packer: packer{capacity: isa.Resources()}, options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), variant: anyVariant}
+	if options.Policy != nil && !options.Local {
+		s.network = NewNetwork()
+		s.network.Params.Bind(options.Policy, nil)
+	}
+	return s
 }
 
-// moves lists each move as often as it is to be tried. A move returns false if it does not apply to the block.
-var moves = [...]func(*search, *block) bool{
-	(*search).reorder, (*search).rename, (*search).rename, (*search).rewrite, (*search).rewrite,
-	(*search).hoist, (*search).hoist, (*search).hoist, (*search).sink, (*search).joinSuccessor,
+// The moves, by index.
+const (
+	reorderMove = iota
+	renameMove
+	rewriteMove
+	hoistMove
+	sinkMove
+	joinMove
+	rotateMove
+	moveCount
+)
+
+// A move returns false if it does not apply to the block. It asks vary which of its variants to make.
+var moves = [moveCount]struct {
+	make     func(*search, *block) bool
+	variants int
+}{
+	reorderMove: {(*search).reorder, 1},
+	renameMove:  {(*search).rename, 2},
+	rewriteMove: {(*search).rewrite, 1},
+	hoistMove:   {(*search).hoist, 5},
+	sinkMove:    {(*search).sink, 3},
+	joinMove:    {(*search).joinSuccessor, 2},
+	rotateMove:  {(*search).rotate, 1},
 }
 
-// kicks are the moves that may pay only after some others.
-var kicks = [...]func(*search, *block) bool{(*search).hoist, (*search).joinSuccessor, (*search).rewrite, (*search).sink}
+// anyVariant leaves a move's variant to chance.
+const anyVariant = -1
+
+// vary returns the variant that the move policy chose, or else one from a list.
+func (s *search) vary(among ...int) int {
+	if s.variant != anyVariant {
+		return s.variant
+	}
+	return among[s.random.IntN(len(among))]
+}
 
 // Improve searches for faster code. The result depends on the function and the options alone.
 func (f *Function) Improve(ctx context.Context, options Options) error {
@@ -96,69 +132,34 @@ func (s *search) sweep(ctx context.Context) error {
 	return nil
 }
 
-// round makes a few moves for each block, and more where the code is hot.
+// round brings what moves leave stale up to date, and makes many more. It returns false if there is nothing to move.
 func (s *search) round() bool {
 	blocks := slices.Collect(s.blocks())
 	s.locate()
 	solveLiveness(blocks)
 	s.recount()
 	s.work += int64(2 * s.size)
-	weights, total := make([]float64, len(blocks)), 0.0
-	for i, b := range blocks {
-		if n := len(b.ops); n > 0 && n <= maxBlockOps {
-			total += math.Sqrt(b.runs[likely] + b.runs[1])
-		}
-		weights[i] = total
+	if s.network != nil {
+		return s.steeredRound(blocks)
 	}
-	for range 24 * len(blocks) {
-		at, _ := slices.BinarySearch(weights, (1-s.random.Float64())*total)
-		if total == 0 || s.work >= s.options.Work {
-			break
-		}
-		b := blocks[at]
-		switch roll := s.random.IntN(32); { // a kick takes as long as a dozen moves, so kicks get most of the work
-		case !b.alive:
-		case s.options.Local:
-			s.attempt((*search).reorder, b)
-		case roll == 0 && b.endsLoop() == b:
-			s.kick((*search).rotate, b, 24)
-		case roll < 7:
-			s.kick(kicks[s.random.IntN(len(kicks))], b, 12)
-		default:
-			s.attempt(moves[s.random.IntN(len(moves))], b)
-		}
-		s.journal = s.journal[:0]
-	}
-	return total > 0
+	return s.blindRound(blocks)
+}
+
+func (b *block) searchable() bool { return b.alive && len(b.ops) > 0 && len(b.ops) <= maxBlockOps }
+
+// draw returns an index at random, given the running sums of their weights.
+func draw[T float32 | float64](random *rand.Rand, sums []T) int {
+	at, _ := slices.BinarySearch(sums, T(1-random.Float64())*sums[len(sums)-1])
+	return at
 }
 
 // attempt makes a move, and keeps it if the function is none the worse.
-func (s *search) attempt(move func(*search, *block) bool, b *block) {
-	if before := s.mark(); s.apply(move, b) && !s.better(before) {
-		s.undo(before)
-	}
-}
-
-// kick makes a move whatever it costs, then attempts so many more around it, and keeps all or none.
-func (s *search) kick(move func(*search, *block) bool, b *block, steps int) {
+func (s *search) attempt(move func(*search, *block) bool, b *block) (kept bool) {
 	before := s.mark()
-	if !s.apply(move, b) {
-		return
-	}
-	near := slices.Clone(s.touched)
-	for step := range steps {
-		// The later steps go to whatever else the move disturbed, once the block itself has gained.
-		target := b
-		if s.random.IntN(steps) < step {
-			target = near[s.random.IntN(len(near))]
-		}
-		if target.alive && len(target.ops) > 0 {
-			s.attempt(moves[s.random.IntN(len(moves))], target)
-		}
-	}
-	if !s.better(before) {
+	if kept = s.apply(move, b) && s.better(before); !kept {
 		s.undo(before)
 	}
+	return kept
 }
 
 // reorder is the move that only packs a block again, with more care than the others do.

@@ -8,7 +8,7 @@ func (s *search) sink(b *block) bool {
 	if n == 0 || len(b.ways) == 0 || len(b.ways) > maxPreds {
 		return false
 	}
-	moved, reach := false, []int{1, 4, 12}[s.random.IntN(3)]
+	moved, reach := false, []int{1, 4, 12}[s.vary(0, 1, 2)]
 	for i := n - 1; i >= max(n-reach, 0); i-- {
 		if s.random.IntN(4) > 0 && s.sinkOp(b, i) {
 			moved = true

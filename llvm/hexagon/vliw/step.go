@@ -105,14 +105,14 @@ func (s *search) settle(from int) bool {
 		}
 	}
 	for _, b := range s.touched {
-		if b.slots == nil && !s.pack(b, s.care) {
+		if b.slots == nil && !s.pack(b, quick) {
 			return false
 		}
 	}
 	return true
 }
 
-// better reports whether the function is no slower than at a mark under any guess, and has grown only for a gain.
+// better reports whether the function is no slower than at a mark under any guess, and has grown, or runs more ops, only for a gain.
 func (s *search) better(than mark) bool {
 	const noise = 1e-10 // of rounding
 	gain := 0.0         // the greatest, as a share
@@ -125,7 +125,7 @@ func (s *search) better(than mark) bool {
 	if growth := s.size - than.size; growth > 0 {
 		return s.size <= s.maxSize && gain > leastGain*float64(growth)/float64(s.size)
 	}
-	return gain > noise || !s.options.Thrifty || s.executed <= than.executed+float64(noise*s.cost[likely])
+	return gain > noise || s.executed <= than.executed+float64(noise*s.cost[likely])
 }
 
 // leastGain is the share of its cycles that a function must save, under some guess, for each share that it grows.

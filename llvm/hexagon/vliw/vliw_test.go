@@ -1,6 +1,7 @@
 package vliw
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"strconv"
@@ -13,7 +14,10 @@ import (
 
 func read(t *testing.T, body string) *Function {
 	t.Helper()
-	f, err := Read(&mir.Function{Name: "f", Body: body}, Facts{Describe: func([]mir.Access, int32) corpus.Access { return corpus.Access{} }})
+	describe := func(accesses []mir.Access, _ int32) corpus.Access {
+		return corpus.Access{Volatile: len(accesses) > 0 && accesses[0].Ordered}
+	}
+	f, err := Read(&mir.Function{Name: "f", Body: body}, Facts{Describe: describe})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,6 +27,11 @@ func read(t *testing.T, body string) *Function {
 // A case in testdata/cases.txt opens with "== BEFORE AFTER title": its likely cycles as written, and once improved.
 // Of what follows, a line "has TEXT" or "lacks TEXT" is about the result, and the rest is machine IR.
 func TestCases(t *testing.T) {
+	t.Run("with the policy", func(t *testing.T) { runCases(t, ShippedPolicy()) })
+	t.Run("without", func(t *testing.T) { runCases(t, nil) })
+}
+
+func runCases(t *testing.T, policy []float32) {
 	text, err := os.ReadFile("testdata/cases.txt")
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +47,7 @@ func TestCases(t *testing.T) {
 				}
 			}
 			expect(fields[0])
-			if err := f.Improve(t.Context(), Options{Work: 300_000}); err != nil {
+			if err := f.Improve(t.Context(), Options{Work: 300_000, Policy: policy}); err != nil {
 				t.Fatal(err)
 			}
 			out, err := f.Write()
@@ -101,5 +110,75 @@ bb.1:
 `)
 	if _, err := f.Write(); err != nil || f.entry.cycles != 2 {
 		t.Errorf("the first block takes %d cycles (%v)", f.entry.cycles, err)
+	}
+}
+
+func TestHoistingDropsARepeatedLoadUnlessAnAtomicLiesBetween(t *testing.T) {
+	for ordering, loads := range map[string]int{"": 1, "acquire ": 2} {
+		f := read(t, `bb.0:
+  successors: %bb.1
+  $r2 = L2_loadri_io $r0, 0
+  $r4 = A2_add $r2, $r2
+  $r3 = L2_loadrub_io $r1, 0 :: (load `+ordering+`(s8) from %ir.flag)
+bb.1:
+  $r2 = L2_loadri_io $r0, 0
+  $r0 = A2_add $r2, $r3
+  PS_jmpret $r31, implicit $r0, implicit $r4
+`)
+		s := newSearch(f, Options{})
+		hoisted := s.apply(func(s *search, b *block) bool {
+			return s.lift(b, []bool{true, false}, []entrance{entranceOf(f.entry, b)}) == 1
+		}, f.entry.next)
+		out, err := f.Write()
+		if err != nil || !hoisted {
+			t.Fatal(hoisted, err)
+		}
+		if got := strings.Count(out.Body, "L2_loadri_io"); got != loads {
+			t.Errorf("past a load %q, %d loads are left:\n%s", ordering, got, out.Body)
+		}
+	}
+}
+
+// LLVM's if-converter turns the one into the other, and forgets the probability.
+func TestAReturnFromALoopIsAsRareAsAJumpOutOfIt(t *testing.T) {
+	const loop = `bb.0:
+  successors: %%bb.1
+  $r1 = A2_tfrsi 0
+bb.1:
+  successors: %s
+  $p0 = C2_cmpeqi $r0, 0
+  %s
+bb.2:
+  successors: %%bb.1
+  $r0 = L2_loadri_io $r0, 0
+  J2_jump %%bb.1
+`
+	jumps := read(t, fmt.Sprintf(loop, "%bb.2(0x7c000000), %bb.3(0x04000000)", "J2_jumpt $p0, %bb.3")+"bb.3:\n  PS_jmpret $r31\n")
+	returns := read(t, fmt.Sprintf(loop, "%bb.2(0x80000000)", "PS_jmprett $p0, $r31"))
+	if a, b := jumps.Cycles().Likely(), returns.Cycles().Likely(); math.Abs(a-1-b) > 1e-3 {
+		t.Errorf("%v cycles with a jump to the return, and %v with a conditional return", a, b)
+	}
+}
+
+func TestSwappedProbabilitiesAreSwappedBack(t *testing.T) {
+	const loop = `bb.0.entry:
+  successors: %%bb.1
+  $r1 = A2_tfrsi 0
+bb.1.loop:
+  successors: %%bb.1(%s), %%bb.2(%s)
+  $r0 = A2_addi $r0, 1
+  J2_jumpt $p0, %%bb.1
+bb.2.exit:
+  PS_jmpret $r31
+`
+	own := read(t, fmt.Sprintf(loop, "0x7c000000", "0x04000000"))
+	for odds, want := range map[[2]string]float64{{"0x04000000", "0x7c000000"}: 66, {"0x7c000000", "0x04000000"}: 66, {"0x40000000", "0x40000000"}: 6} {
+		other, err := Read(&mir.Function{Body: fmt.Sprintf(loop, odds[0], odds[1])}, Facts{Peer: own})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := other.Cycles().Likely(); math.Abs(got-want) > 1e-6 {
+			t.Errorf("with %v it takes %v cycles, not %v", odds, got, want)
+		}
 	}
 }
