@@ -14,44 +14,66 @@ type branch struct {
 	probability uint32
 }
 
-// agree notes the probabilities of a function's branches, and swaps back those that another version has the other way round.
-// With -disable-machine-sink, llc can leave a loop's exit with the probability of its back edge.
-func (r *reader) agree(blocks []*mir.Block, peer *Function) {
+// LLVM gives a branch out of a loop these odds and this probability. It forgets them if it makes the branch a conditional return.
+const loopExitOdds, loopExit = 1.0 / 31, mir.Certain / 32
+
+// mend swaps back the probabilities that llc has left the wrong way round, as it does for some branches that it inverts.
+// Those of a loop's exit give themselves away. Others show only against the peer's.
+func (r *reader) mend(blocks []*mir.Block, peer *Function) {
 	r.branches = map[branch]bool{}
 	for _, b := range blocks {
-		if len(b.Successors) != 2 || b.Origin() == "" {
-			continue
-		}
-		same, swapped, ways := false, false, b.Successors
-		for i, s := range ways {
-			if to := r.byNumber[s.Block]; to != nil && to.origin() != "" {
-				own := branch{b.Origin(), to.origin(), s.Probability}
-				if r.branches[own] = true; peer != nil {
-					same, swapped = same || peer.branches[own], swapped || peer.branches[branch{own.from, own.to, ways[1-i].Probability}]
-				}
+		if ways := b.Successors; len(ways) == 2 {
+			if r.likelyLeavesLoop(b) || peer != nil && !r.agrees(b, peer, 0) && r.agrees(b, peer, 1) {
+				ways[0].Probability, ways[1].Probability = ways[1].Probability, ways[0].Probability
 			}
-		}
-		if swapped && !same {
-			ways[0].Probability, ways[1].Probability = ways[1].Probability, ways[0].Probability
+			r.branches[r.branch(b, 0, 0)], r.branches[r.branch(b, 1, 0)] = true, true
 		}
 	}
 }
 
-// loopExitOdds are those that LLVM gives a branch out of a loop, and forgets if it makes that a conditional return.
-const loopExitOdds = 1.0 / 31
+// branch returns one of a block's two edges, with its own probability, or if swapped is 1 with the other's.
+func (r *reader) branch(b *mir.Block, i, swapped int) branch {
+	return branch{b.Origin(), r.byNumber[b.Successors[i].Block].origin(), b.Successors[i^swapped].Probability}
+}
 
-// inLoop reports whether a block leads back to itself, by way of not too many others.
-func (r *reader) inLoop(source *mir.Block) bool {
-	const maxBlocks = 200
-	for reached, i := []*mir.Block{source}, 0; i < min(len(reached), maxBlocks); i++ {
-		for _, s := range reached[i].Successors {
-			switch to := r.byNumber[s.Block]; {
-			case s.Block == source.Number:
-				return true
-			case to != nil && !slices.Contains(reached, to.source):
-				reached = append(reached, to.source)
+func (r *reader) agrees(b *mir.Block, peer *Function, swapped int) bool {
+	return slices.ContainsFunc([]branch{r.branch(b, 0, swapped), r.branch(b, 1, swapped)}, func(edge branch) bool {
+		return edge.from != "" && edge.to != "" && peer.branches[edge]
+	})
+}
+
+func (r *reader) likelyLeavesLoop(b *mir.Block) bool {
+	rare := slices.IndexFunc(b.Successors, func(s mir.Successor) bool { return s.Probability == loopExit })
+	if rare < 0 {
+		return false
+	}
+	back, sure := r.leadsBack(b, b.Successors[1-rare])
+	if back || !sure {
+		return false
+	}
+	back, _ = r.leadsBack(b, b.Successors[rare])
+	return back
+}
+
+// leadsBack reports whether one of a block's edges is part of a loop. It is not sure if too many blocks lie beyond.
+func (r *reader) leadsBack(b *mir.Block, edge mir.Successor) (back, sure bool) {
+	const maxBlocks = 100
+	for reached, i := []int{edge.Block}, 0; i < len(reached); i++ {
+		if reached[i] == b.Number || len(reached) > maxBlocks {
+			return reached[i] == b.Number, reached[i] == b.Number
+		}
+		for _, s := range r.byNumber[reached[i]].source.Successors {
+			if !slices.Contains(reached, s.Block) {
+				reached = append(reached, s.Block)
 			}
 		}
 	}
-	return false
+	return false, true
+}
+
+func (r *reader) inLoop(b *mir.Block) bool {
+	return slices.ContainsFunc(b.Successors, func(s mir.Successor) bool {
+		back, _ := r.leadsBack(b, s)
+		return back
+	})
 }

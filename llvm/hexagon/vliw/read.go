@@ -54,7 +54,12 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 		r.byNumber[b.Number] = &block{number: b.Number, source: b, pinned: strings.Contains(b.Header, "address-taken")}
 		r.count = max(r.count, b.Number+1)
 	}
-	r.agree(blocks, facts.Peer)
+	for _, b := range blocks {
+		if slices.ContainsFunc(b.Successors, func(s mir.Successor) bool { return r.byNumber[s.Block] == nil }) {
+			return nil, fmt.Errorf("%s leads to no block", b.Header)
+		}
+	}
+	r.mend(blocks, facts.Peer)
 	for i, b := range blocks {
 		var next *mir.Block
 		if i+1 < len(blocks) {
@@ -115,11 +120,7 @@ func (r *reader) readBlock(source, next *mir.Block) error {
 func (r *reader) connect(parts []*block, source, next *mir.Block) error {
 	chances, left := map[*block]float64{}, 1.0
 	for _, s := range source.Successors {
-		to := r.byNumber[s.Block]
-		if to == nil {
-			return fmt.Errorf("%s leads to no block", source.Header)
-		}
-		chances[to] += float64(s.Probability) / mir.Certain
+		chances[r.byNumber[s.Block]] += float64(s.Probability) / mir.Certain
 		left -= float64(s.Probability) / mir.Certain
 	}
 	// LLVM keeps no probability for a conditional return, but may leave it out of the sum.

@@ -171,9 +171,12 @@ bb.1.loop:
 bb.2.exit:
   PS_jmpret $r31
 `
-	own := read(t, fmt.Sprintf(loop, "0x7c000000", "0x04000000"))
-	for odds, want := range map[[2]string]float64{{"0x04000000", "0x7c000000"}: 66, {"0x7c000000", "0x04000000"}: 66, {"0x40000000", "0x40000000"}: 6} {
-		other, err := Read(&mir.Function{Body: fmt.Sprintf(loop, odds[0], odds[1])}, Facts{Peer: own})
+	peer := read(t, fmt.Sprintf(loop, "0x60000000", "0x20000000"))
+	for odds, want := range map[[2]string]float64{
+		{"0x04000000", "0x7c000000"}: 66, {"0x7c000000", "0x04000000"}: 66, // a loop's, whatever the peer has
+		{"0x20000000", "0x60000000"}: 10, {"0x60000000", "0x20000000"}: 10, {"0x40000000", "0x40000000"}: 6,
+	} {
+		other, err := Read(&mir.Function{Body: fmt.Sprintf(loop, odds[0], odds[1])}, Facts{Peer: peer})
 		if err != nil {
 			t.Fatal(err)
 		}
