@@ -16,6 +16,7 @@ import (
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
+	"slotwise/sim/exact"
 	"slotwise/task/block"
 )
 
@@ -45,9 +46,9 @@ func llvmTool(ctx context.Context) (string, error) {
 	return "llvm-" + version, err
 }
 
-// HexagonModel returns hexagon.Options.Model for a model file or a checkpoint, or for nil the shipped model.
+// HexagonAdvisor returns hexagon.Options.Advisor for a model file or a checkpoint, or for nil the shipped model.
 // It draws so many schedules of each region; 0 is one greedy pass.
-func HexagonModel(model []byte, samples int) (func() (vliw.Advisor, error), error) {
+func HexagonAdvisor(model []byte, samples int) (func() (vliw.Advisor, error), error) {
 	_, err := block.LoadPolicy(model)
 	return func() (vliw.Advisor, error) {
 		policy, err := block.LoadPolicy(model)
@@ -58,6 +59,16 @@ func HexagonModel(model []byte, samples int) (func() (vliw.Advisor, error), erro
 			})
 		}, err
 	}, err
+}
+
+// exactAdvisor is the optimal scheduler, with about 2 µs for each op at effort 0.
+func exactAdvisor(effort int) func() (vliw.Advisor, error) {
+	return func() (vliw.Advisor, error) {
+		return func(ctx context.Context, g *sim.Graph, visit func(sim.Schedule)) error {
+			visit(exact.Solve(ctx, g, exact.Options{Work: exact.WorkPerMillisecond / 500 * int64(g.Len()) << effort}).Schedule)
+			return ctx.Err()
+		}, nil
+	}
 }
 
 func (hexagonTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) error {
@@ -199,7 +210,7 @@ func regionsOfPrograms(list []byte) ([]byte, error) {
 }
 
 // evaluate gives a row for each function that the back end understands. Its baseline is llc's own code.
-// The one scheduler that is asked for advises, so that the other cannot cover for it.
+// The scheduler that is asked for is the compiler's advisor.
 func (hexagonTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	programs, err := load(j, j.Target.Corpus, parsePrograms)
 	if err != nil {
@@ -208,11 +219,11 @@ func (hexagonTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	options := hexagon.Options{Effort: j.Spec.Params.CompileEffort, Jobs: 1}
 	switch strings.ToLower(j.Target.Scheduler) {
 	case "policy":
-		options.Without = hexagon.Exact
-		if options.Model, err = HexagonModel(checkpoint, j.Target.Samples); err != nil {
+		if options.Advisor, err = HexagonAdvisor(checkpoint, j.Target.Samples); err != nil {
 			return nil, err
 		}
 	case "exact":
+		options.Advisor = exactAdvisor(options.Effort)
 	default:
 		return nil, fmt.Errorf("task hexagon compiles with the scheduler policy or exact, not %s", j.Target.Scheduler)
 	}

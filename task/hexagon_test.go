@@ -34,6 +34,9 @@ func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
 	if out := run.evaluate("policy"); out.Metrics["speedup"] <= 1 || !slices.Equal(out.Scores.Regions, []string{"eval1.c:count"}) {
 		t.Errorf("got %v for %v", out.Metrics, out.Scores.Regions)
 	}
+	if out := run.evaluate("exact"); out.Metrics["speedup"] <= 1 {
+		t.Errorf("with the exact scheduler: %v", out.Metrics)
+	}
 	params.Machine = "dsp2"
 	if _, err := f.Freeze(params); err == nil || !strings.Contains(err.Error(), "needs machine: hexagon") {
 		t.Errorf("another machine gave %v", err)

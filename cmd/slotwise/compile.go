@@ -102,6 +102,8 @@ func (c *compileCommand) check(line hexagon.CommandLine) (err error) {
 		return fmt.Errorf("compile does not link; name %s with .s or .o, or say which it is with -S or -c", c.output)
 	case c.output == "-" && c.jsonRows:
 		return errors.New("--json and -o - would both write to standard output")
+	case c.Flags().Changed("samples") && c.model == "":
+		return errors.New("--samples is for the schedules of a --model")
 	case c.samples < 0 || c.options.Jobs < 0:
 		return errors.New("--samples and --jobs cannot be negative")
 	}
@@ -116,7 +118,7 @@ func (c *compileCommand) run(line hexagon.CommandLine) error {
 		if err != nil {
 			return err
 		}
-		if c.options.Model, err = task.HexagonModel(checkpoint.Model.Marshal(), c.samples); err != nil {
+		if c.options.Advisor, err = task.HexagonAdvisor(checkpoint.Model.Marshal(), c.samples); err != nil {
 			return fmt.Errorf("%s: %w", c.model, err)
 		}
 	}

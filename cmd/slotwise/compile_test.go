@@ -39,7 +39,7 @@ func TestCompileStandsInForACompiler(t *testing.T) {
 
 // Every argument goes to one side, and what is accepted names its input and an output that is not that.
 func FuzzCompileArguments(f *testing.F) {
-	f.Add("-c\na.c\n-o\na.o\n--effort=2\n-D\n-o\n-MMD\n-G8\n-mllvm\n-x=1\n--without\nmoves,exact")
+	f.Add("-c\na.c\n-o\na.o\n--effort=2\n-D\n-o\n-MMD\n-G8\n-mllvm\n-x=1\n--without\nmoves,policy")
 	f.Add("--json\n-ob.s\n-mv68\n-mcpu=hexagonv67\n--\n--target=hexagon\na.ll\n-S")
 	f.Fuzz(func(t *testing.T, text string) {
 		args, c := strings.Split(text, "\n"), &compileCommand{Command: newCompileCommand(nil)}

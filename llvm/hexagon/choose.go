@@ -19,7 +19,7 @@ type Outcome struct {
 	Name       string `json:"function"`
 	Understood bool   `json:"understood"`
 	Kept       string `json:"kept,omitempty"` // why it has LLVM's own code, if it does
-	From       string `json:"from,omitempty"` // the setting or the advisor whose version won, if not llc's own
+	From       string `json:"from,omitempty"` // the version that won, if not llc's own: a setting, or "advised"
 
 	Before    float64   `json:"llvm_cycles"`
 	After     float64   `json:"cycles"`
@@ -112,7 +112,7 @@ func (v version) simulatedSaving(index int, f *vliw.Function) (sum float64) {
 // Searches from one start end far apart, so llc's own version, which comes first, runs more than once.
 func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) (entrant, error) {
 	const rounds = 4
-	panel, err := c.panel()
+	advise, err := c.advisor()
 	if err != nil {
 		return entrant{}, err
 	}
@@ -125,7 +125,7 @@ func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) 
 			options.Policy = vliw.ShippedPolicy()
 		}
 		if round == rounds-2 { // by now, renaming has freed the blocks of most false dependences
-			options.Advisor = panel
+			options.Advisor = advise
 		}
 		for i, e := range entrants {
 			options.Seed = uint64(round<<16 | i)

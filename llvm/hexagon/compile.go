@@ -1,8 +1,8 @@
 // Package hexagon compiles LLVM IR to faster Hexagon code, with an unmodified LLVM.
 //
-// It has llc compile the module several times: as it would by itself, with other settings, and with
-// blocks that were scheduled here before register allocation. Package vliw improves each version of
-// each function. The best versions go back to llc, which prints them.
+// It has llc compile the module several times: as it would by itself, with other settings, and with any advisor's
+// order for the blocks before register allocation. Package vliw improves each version of each function.
+// The best versions go back to llc, which prints them.
 package hexagon
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
+	"slotwise/sim"
 )
 
 // The range of Options.Effort, and its default.
@@ -34,8 +35,8 @@ type Options struct {
 	LLCFlags []string // for every run of llc
 	Jobs     int      // how many things to do at once; 0 for one a CPU. It does not change the result.
 
-	// Model makes an advisor of a user's scheduling model, for one goroutine. It is nil for none.
-	Model func() (vliw.Advisor, error)
+	// Advisor makes a scheduler that suggests orders for blocks, before and after allocation, for one goroutine. It is nil for none.
+	Advisor func() (vliw.Advisor, error)
 	// Without leaves out parts, to measure what each gives.
 	Without Parts
 }
@@ -69,6 +70,23 @@ func Compile(ctx context.Context, module []byte, options Options) (*Result, erro
 
 // advisorError is a failure of the user's model, which LLVM's own code must not hide.
 type advisorError struct{ error }
+
+// advisor returns nil if there is none.
+func (o Options) advisor() (vliw.Advisor, error) {
+	if o.Advisor == nil {
+		return nil, nil
+	}
+	advise, err := o.Advisor()
+	if err != nil {
+		return nil, advisorError{err}
+	}
+	return func(ctx context.Context, g *sim.Graph, visit func(sim.Schedule)) error {
+		if err := advise(ctx, g, visit); err != nil {
+			return advisorError{err}
+		}
+		return nil
+	}, nil
+}
 
 // mustStop reports whether a failure is not the module's own, so that going on another way would make the code depend on chance.
 func mustStop(ctx context.Context, err error) bool {

@@ -2,6 +2,8 @@ package hexagon_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,7 +58,7 @@ func TestARecurrenceThroughMemory(t *testing.T) {
 			return write(1, w, sizeof w) < 0;
 		}`)
 	want := must(e.run(t, e.plain(t, module, "-enable-pipeliner=false"), module, time.Minute))(t)
-	if got := must(e.run(t, compile(t, module, hexagon.Options{Effort: 5}).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
+	if got := must(e.run(t, compile(t, module, advised(t, 5)).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
 		t.Error("it prints something else than with llc")
 	}
 }
@@ -149,7 +151,7 @@ func TestProloguesThatMachineIRDoesNotDescribe(t *testing.T) {
 			for (int i = 0; i < one + 7; i++) x += sum(i, 1, 2, 3, 4, 5, 6, 7, 8) + spoils(i);
 			return write(1, &x, sizeof x) < 0;
 		}`)
-	want, result := must(e.run(t, e.plain(t, module), module, time.Minute))(t), compile(t, module, hexagon.Options{Effort: 2})
+	want, result := must(e.run(t, e.plain(t, module), module, time.Minute))(t), compile(t, module, advised(t, 2))
 	if got := must(e.run(t, result.Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
 		t.Error("it prints something else than with llc")
 	}
@@ -224,5 +226,21 @@ func TestThePolicyGetsFurtherOnTheSameWork(t *testing.T) {
 	}
 	if t.Log(ratios); ratios[0] >= ratios[1] {
 		t.Errorf("the functions' ratios sum to %v with the policy, and to %v without", ratios[0], ratios[1])
+	}
+}
+
+func TestAnAdvisorGivesAVersionAndItsFailureIsNotHidden(t *testing.T) {
+	module := load(t, kernelProgram(1))
+	if !slices.ContainsFunc(compile(t, module, advised(t, 2)).Functions, func(f hexagon.Outcome) bool {
+		return slices.ContainsFunc(f.Versions, func(v hexagon.Version) bool { return v.From == "advised" && v.Simulated > 0 })
+	}) {
+		t.Error("no function has an advised version")
+	}
+	failing := func(context.Context, *sim.Graph, func(sim.Schedule)) error { return errors.New("no advice") }
+	for effort := range 3 {
+		options := hexagon.Options{Effort: effort, Advisor: func() (vliw.Advisor, error) { return failing, nil }}
+		if _, err := hexagon.Compile(t.Context(), module, options); err == nil || err.Error() != "no advice" {
+			t.Errorf("at effort %d: %v", effort, err)
+		}
 	}
 }

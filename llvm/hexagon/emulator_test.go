@@ -12,6 +12,7 @@ import (
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/llvmtest"
+	"slotwise/task"
 )
 
 // needs returns a program. Without it the test skips, except in CI, where it fails.
@@ -52,6 +53,11 @@ func load(t *testing.T, source string, flags ...string) []byte {
 func compile(t *testing.T, module []byte, options hexagon.Options) *hexagon.Result {
 	t.Helper()
 	return must(hexagon.Compile(t.Context(), module, options))(t)
+}
+
+// advised returns the options of `compile --model`, with the shipped scheduling model.
+func advised(t *testing.T, effort int) hexagon.Options {
+	return hexagon.Options{Effort: effort, Advisor: must(task.HexagonAdvisor(nil, 2))(t)}
 }
 
 // emulator links and runs programs.

@@ -13,13 +13,12 @@ type Parts uint8
 // The parts, in the order of PartNames.
 const (
 	Policy   Parts = 1 << iota // the learned choice of each move, in place of fixed odds
-	Exact                      // the exact scheduler's orders, before and after allocation
 	Settings                   // LLVM's other settings
 	Moves                      // renaming, rewriting, and motion between blocks
 )
 
 // PartNames names each of the Parts.
-var PartNames = []string{"policy", "exact", "settings", "moves"}
+var PartNames = []string{"policy", "settings", "moves"}
 
 // Has reports whether the set holds any of some parts.
 func (p Parts) Has(some Parts) bool { return p&some != 0 }

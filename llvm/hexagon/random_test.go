@@ -45,7 +45,11 @@ func TestRandomProgramsPrintTheSame(t *testing.T) {
 				t.Skipf("with llc's own code: %v", err)
 			}
 			ran++
-			result := compile(t, module, hexagon.Options{Effort: *effort})
+			options := hexagon.Options{Effort: *effort}
+			if seed%8 >= 6 {
+				options = advised(t, *effort)
+			}
+			result := compile(t, module, options)
 			for _, f := range result.Functions {
 				if !f.Understood && !strings.Contains(f.Kept, "one at a time") {
 					t.Errorf("%s is not understood: %s", f.Name, f.Kept)

@@ -32,12 +32,12 @@ var settings = []setting{
 	{5, "-hsdr-split-all", false},
 }
 
-// adviceEffort is the least effort at which the advisors schedule blocks before allocation.
+// adviceEffort is the least effort at which an advisor schedules blocks before allocation.
 const adviceEffort = 2
 
 // version is the module as one run of llc left it after its packetizer.
 type version struct {
-	origin   string // the setting or the advisor that it came from; "" for llc's own
+	origin   string // the setting that it came from, "advised", or "" for llc's own
 	file     *mir.File
 	warnings []byte
 	saved    []map[string]int // an advisor's, by function and IR block: the cycles that the simulator expects it to save
@@ -76,10 +76,8 @@ func (c *compilation) versions(ctx context.Context) ([]version, error) {
 			makers = append(makers, fromIR(s.flags))
 		}
 	}
-	for _, a := range c.advisors() {
-		if c.Effort >= adviceEffort {
-			makers = append(makers, fromUnallocated(func(u *unallocated) (version, error) { return c.advised(ctx, u, a) }))
-		}
+	if c.Advisor != nil && c.Effort >= adviceEffort {
+		makers = append(makers, fromUnallocated(func(u *unallocated) (version, error) { return c.advised(ctx, u) }))
 	}
 	versions := make([]version, len(makers))
 	for i, build := range makers {
@@ -159,19 +157,19 @@ func (u *unallocated) regions(prefix string, f *mir.Function) ([]*mir.Block, []p
 }
 
 // advised has llc allocate registers for the blocks as an advisor schedules them, in place of its own scheduler.
-func (c *compilation) advised(ctx context.Context, u *unallocated, a advisor) (version, error) {
-	advise, err := a.make()
+func (c *compilation) advised(ctx context.Context, u *unallocated) (version, error) {
+	advise, err := c.advisor()
 	if err != nil {
-		return version{}, advisorError{err}
+		return version{}, err
 	}
-	v, functions := version{origin: a.name}, slices.Clone(u.Functions)
+	v, functions := version{origin: "advised"}, slices.Clone(u.Functions)
 	for i, f := range functions {
 		saved := map[string]int{}
 		blocks, regions := u.regions(f.Name, f)
 		for _, r := range regions {
 			cycles, err := r.Reorder(ctx, advise)
 			if err != nil {
-				return version{}, advisorError{err}
+				return version{}, err
 			}
 			saved[r.Block.Origin()] = max(saved[r.Block.Origin()], cycles)
 		}

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Compiles the C on which the move policy is trained and validated, from Debian's source packages.
 # Usage: llvm/hexagon/train/programs.sh WORK     (Debian 12, with clang-22, llvm-22 and dpkg-dev)
-# WORK/train gets modules to train on. WORK/validate gets whole programs of other libraries, for hexbench.
+# WORK/train gets modules to train on. WORK/validate gets whole programs of other libraries, for validate.py.
 set -euo pipefail
 shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd) && root=$here/../../..

@@ -1,9 +1,6 @@
 package vliw
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // The search without the move policy draws its moves at odds that were tuned by hand. It is the policy's baseline.
 var (
@@ -20,7 +17,7 @@ func (s *search) blindRound(blocks []*block) bool {
 	weights, total := make([]float64, len(blocks)), 0.0
 	for i, b := range blocks {
 		if b.searchable() {
-			total += math.Sqrt(b.runs[likely] + b.runs[flatter])
+			total += heat(b.runs[likely] + b.runs[flatter])
 		}
 		weights[i] = total
 	}

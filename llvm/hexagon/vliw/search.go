@@ -147,6 +147,9 @@ func (s *search) round() bool {
 
 func (b *block) searchable() bool { return b.alive && len(b.ops) > 0 && len(b.ops) <= maxBlockOps }
 
+// heat is how much search a block deserves for how often it seems to run. It grows slowly, since many that seem cold are not.
+func heat(runs float64) float64 { return math.Sqrt(math.Sqrt(max(runs, 1e-30))) }
+
 // draw returns an index at random, given the running sums of their weights.
 func draw[T float32 | float64](random *rand.Rand, sums []T) int {
 	at, _ := slices.BinarySearch(sums, T(1-random.Float64())*sums[len(sums)-1])

@@ -59,20 +59,20 @@ const (
 	neutralMerit   = 0.3 // of a step that was kept and gained nothing, against 1 for one that gained
 )
 
-// steeredRound spreads some work over the blocks, by the rate that the policy expects of each.
+// steeredRound spreads some work over the blocks, by their heat and the rate that the policy expects of each.
 func (s *search) steeredRound(blocks []*block) bool {
 	s.trip.origin = nil
 	weights, total, squares := make([]float64, len(blocks)), 0.0, 0.0
 	for i, b := range blocks {
 		if b.searchable() {
-			rate := float64(s.share(b) * s.evaluate(b))
+			rate := float64(heat(s.share(b)) * s.evaluate(b))
 			total, squares = total+rate, squares+float64(rate*rate)
 		}
 		weights[i] = total
 	}
 	for end := min(s.work+roundWork*int64(s.size), s.options.Work); s.work < end && total > 0; s.work++ {
 		if b := blocks[draw(s.random, weights)]; b.searchable() {
-			s.explore(b, squares/total)
+			s.explore(b, squares/total/heat(s.share(b)))
 			s.journal = s.journal[:0]
 		}
 	}
@@ -124,8 +124,8 @@ func (s *search) pick() (int, action) {
 	return row, actions[index]
 }
 
-// explore makes an excursion from a block. going is the rate of a fresh start, as a share of the function's cycles.
-func (s *search) explore(b *block, going float64) {
+// explore makes an excursion from a block. rival is the rate that would make it worth as much as a fresh start elsewhere.
+func (s *search) explore(b *block, rival float64) {
 	t, share, started := &s.trip, s.share(b), s.work
 	t.origin, s.experiences = nil, s.experiences[:0]
 	s.evaluate(b)
@@ -138,7 +138,7 @@ func (s *search) explore(b *block, going float64) {
 			t.include(w.to)
 		}
 		t.include(s.touched...)
-		for t.steps < maxSteps && !s.gained() && s.step(going/share) {
+		for t.steps < maxSteps && !s.gained() && s.step(rival) {
 			t.steps++
 		}
 		if s.gained() {

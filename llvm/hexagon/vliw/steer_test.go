@@ -44,7 +44,7 @@ func TestGoldenExperiences(t *testing.T) {
 	if !f.Cycles().Beats(before) || gained < 1 {
 		t.Errorf("%v cycles became %v, and the actions got credit for %v", before, f.Cycles(), gained)
 	}
-	if got := hash.Sum32(); got != 0x1e6acdc0 {
+	if got := hash.Sum32(); got != 0x8b2e4e18 {
 		t.Errorf("the experiences hash to %#x", got)
 	}
 	unobserved := read(t, branchyLoop)
