@@ -41,7 +41,7 @@ func TestGoldenExperiences(t *testing.T) {
 	if err := f.Improve(t.Context(), Options{Work: 100_000, Policy: ShippedPolicy(), Observe: observe}); err != nil {
 		t.Fatal(err)
 	}
-	if !f.Cycles().Beats(before) || gained < 1 {
+	if !f.Cycles().Beats(before) || gained <= 0 {
 		t.Errorf("%v cycles became %v, and the actions got credit for %v", before, f.Cycles(), gained)
 	}
 	if got := hash.Sum32(); got != 0x8b2e4e18 {

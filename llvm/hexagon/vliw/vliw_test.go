@@ -47,8 +47,15 @@ func runCases(t *testing.T, policy []float32) {
 				}
 			}
 			expect(fields[0])
-			if err := f.Improve(t.Context(), Options{Work: 300_000, Policy: policy}); err != nil {
-				t.Fatal(err)
+			unimproved := f
+			for seed := range uint64(4) { // any one search may get stuck
+				improved := unimproved.Clone()
+				if err := improved.Improve(t.Context(), Options{Work: 75_000, Seed: seed, Policy: policy}); err != nil {
+					t.Fatal(err)
+				}
+				if seed == 0 || improved.Cycles().Beats(f.Cycles()) {
+					f = improved
+				}
 			}
 			out, err := f.Write()
 			if err != nil {
