@@ -24,7 +24,7 @@ func TestALongCommandHoldsUpOnlyItsOwnSweep(t *testing.T) {
 	definition, err := schema.ParseSweep("sweep.yaml", []byte(held))
 	c.must(err)
 	abandoned := errors.New("abandoned")
-	if err := c.Store.Submit(t.Context(), definition, func(*store.Tx, store.Sweep) error {
+	if err := c.Submit(t.Context(), definition, func(*store.Tx, store.Sweep) error {
 		close(stuck.opened) // its results arrive while it is held
 		c.submit(grid("other", "7", "iterations: {value: 4}"))
 		c.await("finished", "SELECT state FROM sweeps WHERE sweep = 'other'")
