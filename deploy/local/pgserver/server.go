@@ -58,7 +58,7 @@ var errStarting = errors.New("the server is starting")
 
 // pause is how long to wait before looking again. Starting and stopping usually take milliseconds.
 func pause(began time.Time) time.Duration {
-	return min(500*time.Microsecond+time.Since(began)/50, 100*time.Millisecond)
+	return min(time.Millisecond+time.Since(began)/50, 100*time.Millisecond)
 }
 
 // Start joins the server in opts.Dir, first creating and starting it if need be.
