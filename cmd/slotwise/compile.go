@@ -47,6 +47,7 @@ Any flag that is not listed here goes to clang, so CC="slotwise compile" can bui
 	flags.StringVar(&c.model, "model", "", "a scheduling model from slotwise export, which then suggests orders for blocks too")
 	flags.IntVar(&c.samples, "samples", 2, "the model's schedules of each region; 0 for one greedy pass")
 	flags.StringSliceVar(&c.without, "without", nil, "parts to leave out, to measure them: "+strings.Join(hexagon.PartNames, ", "))
+	flags.Uint32Var(&c.options.Seed, "seed", 0, "the search's random seed; another gives other code, about as fast")
 	flags.IntVar(&c.options.Jobs, "jobs", 0, "how many things to do at once (default one a CPU)")
 	flags.BoolVar(&c.report, "report", false, "show each function before and after")
 	flags.BoolVar(&c.jsonRows, "json", false, "print the report as one JSON object a function")

@@ -128,7 +128,7 @@ func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) 
 			options.Advisor = advise
 		}
 		for i, e := range entrants {
-			options.Seed = uint64(round<<16 | i)
+			options.Seed = uint64(c.Seed)<<32 | uint64(round<<16|i)
 			if err := e.Improve(ctx, options); err != nil {
 				return entrant{}, err
 			}

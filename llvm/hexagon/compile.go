@@ -32,6 +32,7 @@ const (
 // Options says how to compile.
 type Options struct {
 	Effort   int      // each step up doubles the search
+	Seed     uint32   // of the search
 	LLCFlags []string // for every run of llc
 	Jobs     int      // how many things to do at once; 0 for one a CPU. It does not change the result.
 

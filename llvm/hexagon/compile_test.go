@@ -40,6 +40,9 @@ func TestTheCodeIsFasterAndDependsOnNeitherJobsNorDebugInformation(t *testing.T)
 	if together := compile(t, module, hexagon.Options{Effort: 2, Jobs: 4}); !reflect.DeepEqual(alone, together) {
 		t.Error("the number of jobs changes the result")
 	}
+	if other := compile(t, module, hexagon.Options{Effort: 2, Seed: 1}); bytes.Equal(alone.Assembly, other.Assembly) {
+		t.Error("the seed changes nothing")
+	}
 	debug := compile(t, load(t, example, "-g"), hexagon.Options{Effort: 2})
 	want, got := strings.Fields(instructions(alone.Assembly)), strings.Fields(instructions(debug.Assembly))
 	if !reflect.DeepEqual(got, want) || len(want) < 1000 || !bytes.Contains(debug.Assembly, []byte("\t.loc\t")) {

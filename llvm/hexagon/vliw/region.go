@@ -60,7 +60,7 @@ func (f *Function) Regions(prefix string) []*sim.Region {
 // a packet with its producer only if its form says so, whatever the packer took to be possible.
 func (f *Function) check(b *block) error {
 	if b.loadsAfterStore() {
-		return fmt.Errorf("bb.%d could not be repacked", b.number)
+		return fmt.Errorf("bb.%d has a :mem_noshuf packet, and could not be packed again", b.number)
 	}
 	if !b.repacked || len(b.ops) == 0 {
 		return nil
