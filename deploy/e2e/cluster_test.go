@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -69,7 +70,7 @@ func (c *cluster) startPostgres() (direct string) {
 	disk, err := smallDisk(c.t)
 	c.disk = disk
 	if err != nil {
-		if os.Getenv("CI") == "true" && os.Geteuid() == 0 {
+		if os.Getenv("CI") == "true" && os.Geteuid() == 0 && !errors.Is(err, os.ErrPermission) { // root in a container may not
 			c.t.Fatal(err)
 		}
 		c.t.Logf("skipping the full disk, as this user cannot make a file system: %v", err)
