@@ -18,6 +18,7 @@ parameters:
   batches: {value: 10}
   shards: {value: 2}
   shard_steps: {value: 6144}
+  learning_rate: {value: 0.003}
   samples: {value: 12}
   epochs: {value: 1}
   half_life: {value: 50}

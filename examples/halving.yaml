@@ -12,6 +12,7 @@ parameters:
   learning_rate: {distribution: log_uniform_values, min: 1e-4, max: 3e-2}
   entropy_bonus: {distribution: log_uniform_values, min: 1e-3, max: 0.1}
   machine: {value: dsp2}
+  shard_steps: {value: 4096}
   test: {value: builtin}
   iterations: {value: 36}
   eval_every: {value: 12}

@@ -10,5 +10,5 @@ parameters:
   train_machines: {value: "dsp2, dsp4"}
   train: {value: builtin}
   eval: {value: builtin}              # regions that training never sees
-  iterations: {value: 200}
-  eval_every: {value: 25}
+  iterations: {value: 100}
+  eval_every: {value: 20}

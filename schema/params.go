@@ -37,10 +37,10 @@ type Params struct {
 	WarmStart    int     `json:"warm_start"    default:"0"     min:"0" max:"1000000" doc:"Iterations of imitation before the algorithm takes over."`
 	Batches      int     `json:"batches"       default:"1"     min:"1" max:"1000"    doc:"Batches of fresh episodes in an iteration."`
 	Shards       int     `json:"shards"        default:"2"     min:"1" max:"1024"    doc:"Jobs that share a batch."`
-	ShardSteps   int     `json:"shard_steps"   default:"4096"  min:"1" max:"1000000" doc:"A job plays whole regions until it has made this many decisions."`
+	ShardSteps   int     `json:"shard_steps"   default:"8192"  min:"1" max:"1000000" doc:"A job plays whole regions until it has made this many decisions."`
 	Samples      int     `json:"samples"       default:"8"     min:"1" max:"1024"    doc:"Episodes of each region, for PPO and self-labelling."`
 	Epochs       int     `json:"epochs"        default:"2"     min:"1" max:"64"      doc:"Gradient steps on each batch."`
-	LearningRate float64 `json:"learning_rate" default:"0.003" min:"1e-8" max:"1"    doc:"Adam's step size."`
+	LearningRate float64 `json:"learning_rate" default:"0.006" min:"1e-8" max:"1"    doc:"Adam's step size."`
 	HalfLife     int     `json:"half_life"     default:"0"     min:"0" max:"1000000" doc:"Iterations until the step size and the entropy bonus have halved; they fall as 1/(1 + iteration/half_life). 0 keeps them constant."`
 	Average      float64 `json:"average"       default:"0.97"   min:"0" max:"0.9999"  doc:"The decay, at each gradient step, of the moving average of the weights that is evaluated and exported."`
 	MaxNorm      float64 `json:"max_norm"      default:"1"     min:"1e-6" max:"1e6"  doc:"A longer gradient is scaled down to this norm."`

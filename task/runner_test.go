@@ -26,7 +26,7 @@ func succeed[T any](value T, err error) T {
 func tinyParams(changes string) schema.Params {
 	p := schema.DefaultParams()
 	p.BuiltinRegions, p.HeldOutRegions, p.MaxOps, p.ShardSteps, p.Samples, p.ExactEffort = 12, 4, 40, 200, 3, 1
-	p.Depth, p.Width, p.DecoderWidth = 1, 16, 16
+	p.Depth, p.Width, p.DecoderWidth, p.LearningRate = 1, 16, 16, 0.003
 	decoder := json.NewDecoder(strings.NewReader("{" + changes + "}"))
 	decoder.DisallowUnknownFields()
 	succeed(0, decoder.Decode(&p))

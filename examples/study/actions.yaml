@@ -9,6 +9,7 @@ parameters:
   direction: {values: [top-down, bottom-up]}
   epochs: {value: 1}
   shard_steps: {value: 3072}
+  learning_rate: {value: 0.003}
   machine: {value: dsp2}
   held_out_regions: {value: 200}
   max_ops: {value: 96}

@@ -13,6 +13,7 @@ parameters:
   value_weight: {value: 0.5}
   epochs: {value: 2}
   shard_steps: {value: 2048}
+  learning_rate: {value: 0.003}
   machine: {value: dsp2}
   held_out_regions: {value: 200}
   max_ops: {value: 96}
