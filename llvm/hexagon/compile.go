@@ -51,6 +51,7 @@ type Result struct {
 
 // Compile returns the assembly of a module of optimised IR. It depends only on the IR, the options and LLVM's version.
 func Compile(ctx context.Context, module []byte, options Options) (*Result, error) {
+	module = withoutUnsafePipelining(module)
 	c, err := newCompilation(ctx, module, options)
 	if err != nil {
 		return nil, err

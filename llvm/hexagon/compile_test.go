@@ -247,3 +247,26 @@ func TestAnAdvisorGivesAVersionAndItsFailureIsNotHidden(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopThatLLVMWouldPipelineWrongly(t *testing.T) {
+	e := newEmulator(t)
+	module := load(t, `long write(int, const void *, unsigned);
+		unsigned char box[256];
+		unsigned keys[64] = {1, 0x1234567, 0x89abcdef, 4, 0x55aa1234, 0x600dcafe}, constants[8];
+		__attribute__((noinline)) void expand(unsigned *k) {
+			for (int i = 0; i < 8; i++, k += 6) {
+				k[6] = k[0] ^ constants[i] ^ box[k[5] >> 8 & 255] ^ box[k[5] >> 16 & 255] << 8 ^ (unsigned)box[k[5] >> 24] << 16 ^ (unsigned)box[k[5] & 255] << 24;
+				for (int j = 1; j < 6; j++) k[6 + j] = k[j] ^ k[5 + j];
+			}
+		}
+		int main() {
+			for (int i = 0; i < 256; i++) box[i] = i * 37 + 11, constants[i & 7] += i;
+			expand(keys);
+			return write(1, keys, sizeof keys) < 0;
+		}`)
+	want := must(e.run(t, e.plain(t, module, "-enable-pipeliner=false"), module, time.Minute))(t)
+	t.Log("llc's own code is right:", bytes.Equal(want, must(e.run(t, e.plain(t, module), module, time.Minute))(t)))
+	if got := must(e.run(t, compile(t, module, hexagon.Options{}).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
+		t.Error("it prints something else than without the pipeliner")
+	}
+}

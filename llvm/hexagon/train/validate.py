@@ -14,6 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+LLC = ["llc-22", "-O2", "-hexagon-small-data-threshold=0"]
+
 
 def children_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -31,7 +33,9 @@ def measure(referee: str, command: list[str], program: Path) -> dict:
 
 def main(referee: str, folder: str, seeds: str, *flag_sets: str) -> None:
     programs = sorted(Path(folder).glob("*.ll"))
-    own = [measure(referee, ["llc-22", "-O2", "-hexagon-small-data-threshold=0"], program) for program in programs]
+    own = [measure(referee, LLC, program) for program in programs]
+    # LLVM's pipeliner miscompiles one of the programs.
+    outputs = [measure(referee, [*LLC, "-enable-pipeliner=false"], program)["output_sha256"] for program in programs]
     print(f"llc takes {sum(run['seconds'] for run in own):.1f} s\nflags | cycles | by seed | instructions | CPU seconds | change")
     first: list[float] = []
     for flags in flag_sets:
@@ -39,9 +43,9 @@ def main(referee: str, folder: str, seeds: str, *flag_sets: str) -> None:
         for seed in range(int(seeds)):
             command = ["slotwise", "compile", "--json", "--jobs=1", f"--seed={seed}", *flags.split()]
             ratios.append([])
-            for program, base in zip(programs, own):
+            for program, base, output in zip(programs, own, outputs):
                 runs.append(run := measure(referee, command, program))
-                if (run["exit"], run["output_sha256"]) != (0, base["output_sha256"]):
+                if (run["exit"], run["output_sha256"]) != (0, output):
                     raise SystemExit(f"{program} fails or prints something else with {command}")
                 ratios[-1].append(run["cycles"] / base["cycles"])
         by_program = [statistics.geometric_mean(column) for column in zip(*ratios)]
