@@ -123,7 +123,13 @@ func (q *Queue) Shelves(ctx context.Context) ([]schema.Shelf, error) {
 
 // Clear deletes the blobs on a shelf.
 func (q *Queue) Clear(ctx context.Context, shelf schema.Shelf) error {
-	return q.purge(ctx, blobStream, shelfPrefix(shelf)+">")
+	ctx, cancel := q.bounded(ctx)
+	defer cancel()
+	stream, err := q.stream(ctx, blobStream)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(shelfPrefix(shelf)+">"))
 }
 
 // GetStored asks the coordinator for an input or a checkpoint.

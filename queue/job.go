@@ -3,9 +3,12 @@ package queue
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"slotwise/schema"
 )
@@ -31,8 +34,23 @@ func (q *Queue) Send(pool string, job *schema.Job) error {
 }
 
 // Withdraw takes a job out of its queue. A worker that already has it goes on.
+//
+// A purge of its subject would not do. In nats-server 2.15, purging a message that a worker holds lifts the
+// consumer's floor of acknowledgements over the older ones that are held, and those never come again.
 func (q *Queue) Withdraw(ctx context.Context, pool string, id int64) error {
-	return q.purge(ctx, jobStream, jobSubject(pool, id))
+	ctx, cancel := q.bounded(ctx)
+	defer cancel()
+	stream, err := q.stream(ctx, jobStream)
+	for err == nil { // it may have been sent more than once
+		var message *jetstream.RawStreamMsg
+		if message, err = stream.GetLastMsgForSubject(ctx, jobSubject(pool, id)); err == nil {
+			err = stream.DeleteMsg(ctx, message.Sequence)
+		}
+	}
+	if errors.Is(err, jetstream.ErrMsgNotFound) || errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful) {
+		return nil // the latter if its worker was quicker. The next Census lists any copy that is left.
+	}
+	return err
 }
 
 // Census tells which jobs NATS knows of.

@@ -163,3 +163,33 @@ func TestTheCensusFollowsAJobToItsResult(t *testing.T) {
 		t.Error("a lost pool went unnoticed")
 	}
 }
+
+func TestWithdrawingAHeldJobStrandsNoOther(t *testing.T) {
+	q := newQueue(t)
+	must(t, q.OpenPool(t.Context(), "p", 300*time.Millisecond))
+	deliveries := make(chan *Delivery, 8)
+	intake, err := q.Intake(func(d *Delivery) { deliveries <- d })
+	must(t, err)
+	defer intake.Close()
+	const orphaned, withdrawn, finished = 1, 2, 3
+	for _, id := range []int64{orphaned, withdrawn, finished, withdrawn} {
+		must(t, q.Send("p", &schema.Job{ID: id}))
+	}
+	must(t, intake.Pull(t.Context(), "p", 3, time.Hour))
+	_, _ = <-deliveries, <-deliveries
+	last := <-deliveries
+	must(t, q.Withdraw(t.Context(), "p", withdrawn))
+	must(t, q.Withdraw(t.Context(), "p", withdrawn))
+	must(t, last.message.AckSync())
+
+	must(t, intake.Pull(t.Context(), "p", 1, 10*time.Second))
+	if len(deliveries) == 0 {
+		t.Fatal("the job of a silent worker never came again")
+	}
+	if again := <-deliveries; again.ID != orphaned {
+		t.Errorf("job %d came", again.ID)
+	}
+	if left, err := q.subjects(t.Context(), jobStream, jobPrefix); err != nil || !slices.Equal(left, []string{"p.1"}) {
+		t.Errorf("the stream holds %v, %v", left, err)
+	}
+}

@@ -107,16 +107,6 @@ func (q *Queue) subjects(ctx context.Context, name, prefix string) ([]string, er
 	return rests, nil
 }
 
-func (q *Queue) purge(ctx context.Context, name, subject string) error {
-	ctx, cancel := q.bounded(ctx)
-	defer cancel()
-	stream, err := q.stream(ctx, name)
-	if err != nil {
-		return err
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
-}
-
 // consumer makes a pull consumer, or sets the lease of the one that exists.
 func (q *Queue) consumer(ctx context.Context, stream, name, filter string, lease time.Duration) (jetstream.Consumer, error) {
 	ctx, cancel := q.bounded(ctx)
