@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -27,6 +28,9 @@ const (
 // wait, and on a slow link, requests that queue behind each other would all time out, at every try.
 const maxTransfers = 16
 
+// A chunk after a blob's first is tried so often, with a pause between.
+const chunkTries, chunkPause = 12, 250 * time.Millisecond
+
 // ballast is memory that is never touched, and so costs only addresses. Go collects garbage each time
 // the heap doubles, and the blobs that pass through a small heap would double it many times a second.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
@@ -44,7 +48,7 @@ func shelfPrefix(shelf schema.Shelf) string { return blobPrefix + string(shelf) 
 func (q *Queue) Put(ctx context.Context, shelf schema.Shelf, hash schema.Hash, blob []byte) error {
 	for chunk := 0; chunk*chunkSize <= len(blob); chunk++ {
 		data := blob[chunk*chunkSize : min(len(blob), (chunk+1)*chunkSize)]
-		if err := q.transfer(ctx, func(ctx context.Context) error {
+		if err := q.transfer(ctx, chunk, func(ctx context.Context) error {
 			return q.publish(ctx, shelfPrefix(shelf)+chunkName(hash, chunk), data)
 		}); err != nil {
 			return err
@@ -53,8 +57,25 @@ func (q *Queue) Put(ctx context.Context, shelf schema.Shelf, hash schema.Hash, b
 	return nil
 }
 
-// transfer moves one chunk. Its time counts from when its turn comes.
-func (q *Queue) transfer(ctx context.Context, move func(context.Context) error) error {
+// transfer moves one chunk. Once a blob is under way it outlasts a short outage, since a caller
+// can only start over, and on a link that fails now and then a large blob would never arrive.
+func (q *Queue) transfer(ctx context.Context, chunk int, move func(context.Context) error) error {
+	for tries := 1; ; tries++ {
+		err := q.inTurn(ctx, move)
+		_, refused := errors.AsType[*jetstream.APIError](err)
+		if err == nil || chunk == 0 || tries == chunkTries || refused || errors.Is(err, ErrMissing) || q.conn.IsClosed() {
+			return err
+		}
+		select {
+		case <-time.After(chunkPause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// inTurn is one try at a chunk. Its time counts from when its turn comes.
+func (q *Queue) inTurn(ctx context.Context, move func(context.Context) error) error {
 	if err := q.transfers.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -84,7 +105,7 @@ func (q *Queue) Get(ctx context.Context, shelf schema.Shelf, hash schema.Hash) (
 func (q *Queue) assemble(ctx context.Context, hash schema.Hash, read func(ctx context.Context, chunk int) ([]byte, error)) ([]byte, error) {
 	var blob, data []byte
 	for chunk := 0; len(blob) == chunk*chunkSize; chunk++ {
-		if err := q.transfer(ctx, func(ctx context.Context) (err error) {
+		if err := q.transfer(ctx, chunk, func(ctx context.Context) (err error) {
 			data, err = read(ctx, chunk)
 			return err
 		}); err != nil {

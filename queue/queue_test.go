@@ -193,3 +193,20 @@ func TestWithdrawingAHeldJobStrandsNoOther(t *testing.T) {
 		t.Errorf("the stream holds %v, %v", left, err)
 	}
 }
+
+func TestABlobArrivesThoughEveryOtherRequestFails(t *testing.T) {
+	q := newQueue(t)
+	blob := make([]byte, 2*chunkSize+1)
+	requests := 0
+	stop, err := q.ServeStored(t.Context(), 1, func(_ context.Context, _ schema.Hash, offset, size int) ([]byte, bool, error) {
+		if requests++; requests%2 == 0 {
+			return nil, false, errors.New("cut off")
+		}
+		return blob[offset:min(len(blob), offset+size)], true, nil
+	})
+	must(t, err)
+	defer stop()
+	if got, err := q.GetStored(t.Context(), schema.HashOf(blob)); err != nil || !bytes.Equal(got, blob) {
+		t.Errorf("%d bytes of %d, %v", len(got), len(blob), err)
+	}
+}
