@@ -58,6 +58,12 @@ func (c claim) lost() bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && current != c
 }
 
+// stands reports whether the claim is known to be in place.
+func (c claim) stands() bool {
+	current, err := loadClaim(c.Dir)
+	return err == nil && current == c
+}
+
 // readClaim returns the claim if this host made it, in which case file locks can be trusted.
 func readClaim(dir folder) (claim, error) {
 	c, err := loadClaim(dir)

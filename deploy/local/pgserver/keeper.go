@@ -33,7 +33,7 @@ func init() {
 	var p plan
 	err := json.Unmarshal([]byte(os.Args[1]), &p)
 	if err == nil {
-		if err = p.keep(os.NewFile(3, "server.lock")); !p.lost() {
+		if err = p.keep(os.NewFile(3, "server.lock")); p.stands() {
 			err = errors.Join(err, dropClaim(p.Dir, p.Socket))
 		}
 	}
@@ -70,7 +70,16 @@ func (p plan) keep(lock *os.File) error {
 		close(evicted)
 	}()
 
-	for first := true; !p.lost(); first = false {
+	for first := true; ; first = false {
+		for !p.stands() { // while the disk is out of reach, another host may take the folder
+			select {
+			case err := <-unused:
+				return err
+			case <-evicted:
+				return errEvicted
+			case <-time.After(restartDelay):
+			}
+		}
 		cmd := p.postgres(lock, server)
 		started := time.Now()
 		if err := cmd.Start(); err != nil {
@@ -98,7 +107,6 @@ func (p plan) keep(lock *os.File) error {
 		// An orderly end would write a checkpoint, and remove the socket of the server that follows.
 		return errors.Join(errEvicted, cmd.Process.Kill(), <-exited)
 	}
-	return errEvicted
 }
 
 var errEvicted = errors.New("the folder's claim is no longer this server's")

@@ -34,7 +34,8 @@ func launch(ctx context.Context, dir folder, lock *os.File, opts Options) (ended
 	if p.Account, err = serverAccount(dir); err != nil {
 		return nil, err
 	}
-	if p.Socket, err = socketFolder(dir, p.Account); err != nil {
+	old, _ := loadClaim(dir) // stake reports what is wrong with it
+	if p.Socket, err = socketFolder(dir, p.Account, p.supersedes(old)); err != nil {
 		return nil, err
 	}
 	if err := p.stake(); err != nil {
@@ -44,7 +45,7 @@ func launch(ctx context.Context, dir folder, lock *os.File, opts Options) (ended
 		return nil, err
 	}
 	defer func() {
-		if err != nil && !p.lost() {
+		if err != nil && p.stands() {
 			_ = dropClaim(dir, p.Socket)
 		}
 	}()
@@ -64,12 +65,13 @@ func launch(ctx context.Context, dir folder, lock *os.File, opts Options) (ended
 }
 
 // socketFolder makes the server's folder and prefers it, unless clients could not name a socket there.
-func socketFolder(dir folder, as account) (string, error) {
+// A takeover avoids it too, because the evicted server removes whatever socket is there when it ends.
+func socketFolder(dir folder, as account, takeover bool) (string, error) {
 	if err := errors.Join(os.MkdirAll(dir.server(), 0o700), as.give(dir.server())); err != nil {
 		return "", err
 	}
 	// Commas and quotes are syntax in PostgreSQL's lists of hosts.
-	if len(filepath.Join(dir.server(), socketName)) <= maxSocketPath && !strings.ContainsAny(dir.server(), `,"`) {
+	if !takeover && len(filepath.Join(dir.server(), socketName)) <= maxSocketPath && !strings.ContainsAny(dir.server(), `,"`) {
 		return dir.server(), nil
 	}
 	short, err := os.MkdirTemp("/tmp", "slotwise-socket-") // TMPDIR may itself be long

@@ -2,6 +2,7 @@ package pgserver
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,4 +91,54 @@ func TestAnInterruptedTakeoverIsFinishedAndNeverStartsEmpty(t *testing.T) {
 	if got := query(t, start(t, Options{Dir: string(dir)}), "TABLE kept"); got != "yes" {
 		t.Errorf("the table holds %q", got)
 	}
+}
+
+func TestTheOldServersEndSparesTheNewSocket(t *testing.T) {
+	dir := folder(t.TempDir())
+	opts := Options{Dir: string(dir), Disposable: true}
+	moveTo(t, dir, claim{Host: "node1", Job: "c/7"})
+	first, err := Start(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer first.hold.Close()
+	oldServer, oldKeeper := postmaster(t, string(dir)), parentOf(t, postmaster(t, string(dir)))
+	if err := syscall.Kill(oldKeeper, syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Kill(oldKeeper, syscall.SIGCONT); <-first.keeper }()
+	moveTo(t, dir, claim{Host: "node2", Job: "c/7", Restarts: 1})
+	second := start(t, opts)
+
+	// PostgreSQL does this to itself when it finds its lock file gone.
+	if err := syscall.Kill(oldServer, syscall.SIGQUIT); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the old server has ended", func() bool {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", oldServer))
+		return err != nil || strings.Contains(string(status), "zombie")
+	})
+	query(t, second, "SELECT 'reached'")
+}
+
+// A host that is cut off from the disk cannot know whether the data has become another's.
+func TestNoServerRestartsWhileTheClaimCannotBeRead(t *testing.T) {
+	dir := folder(t.TempDir())
+	server := start(t, Options{Dir: string(dir)})
+	crashed := postmaster(t, string(dir))
+	own, err := os.ReadFile(dir.claim())
+	if err := errors.Join(err, os.WriteFile(dir.claim(), []byte("?"), 0o600), syscall.Kill(crashed, syscall.SIGKILL)); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(5 * restartDelay)
+	if postmaster(t, string(dir)) != crashed {
+		t.Error("another server has started")
+	}
+	if err := os.WriteFile(dir.claim(), own, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the server is back", func() bool {
+		_, err := tryQuery(t.Context(), server, "SELECT 'back'")
+		return err == nil
+	})
 }
