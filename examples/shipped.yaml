@@ -23,7 +23,7 @@ parameters:
   reward: {value: heuristic}
 
   algorithm: {value: ppo}
-  iterations: {value: 225}
+  iterations: {value: 1200}
   eval_every: {value: 25}
   batches: {value: 10}
   shards: {value: 2}
