@@ -248,7 +248,7 @@ func TestAnAdvisorGivesAVersionAndItsFailureIsNotHidden(t *testing.T) {
 	}
 }
 
-func TestALoopThatLLVMWouldPipelineWrongly(t *testing.T) {
+func TestLoopsThatLLVMWouldPipelineWrongly(t *testing.T) {
 	e := newEmulator(t)
 	module := load(t, `long write(int, const void *, unsigned);
 		unsigned char box[256];
@@ -259,13 +259,21 @@ func TestALoopThatLLVMWouldPipelineWrongly(t *testing.T) {
 				for (int j = 1; j < 6; j++) k[6 + j] = k[j] ^ k[5 + j];
 			}
 		}
-		int main() {
+		__attribute__((noinline)) void shiftRight(unsigned *top, int n, int bits, unsigned mask) {
+			unsigned carried = 0;
+		#pragma nounroll
+			for (int i = 0; i < n; i++, top--) {
+				unsigned next = *top & mask;
+				*top = *top >> bits | carried << (28 - bits), carried = next;
+			}
+		}
+		int main(int one, char **) {
 			for (int i = 0; i < 256; i++) box[i] = i * 37 + 11, constants[i & 7] += i;
 			expand(keys);
+			shiftRight(keys + 20, one + 6, one + 8, 511 * one);
 			return write(1, keys, sizeof keys) < 0;
 		}`)
 	want := must(e.run(t, e.plain(t, module, "-enable-pipeliner=false"), module, time.Minute))(t)
-	t.Log("llc's own code is right:", bytes.Equal(want, must(e.run(t, e.plain(t, module), module, time.Minute))(t)))
 	if got := must(e.run(t, compile(t, module, hexagon.Options{}).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
 		t.Error("it prints something else than without the pipeliner")
 	}

@@ -35,12 +35,13 @@ func randomProgram(t *testing.T, seed int) string {
 }
 
 func TestRandomProgramsPrintTheSame(t *testing.T) {
-	e, ran, misrun := newEmulator(t), 0, 0
+	e, ran := newEmulator(t), 0
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			source := randomProgram(t, seed)
 			module := load(t, source)
-			want, err := e.run(t, e.plain(t, module), module, *patience)
+			// LLVM's pipeliner can miscompile, and qemu 7.2 can run its :mem_noshuf packets wrongly.
+			want, err := e.run(t, e.plain(t, module, "-enable-pipeliner=false", "-slot1-store-slot0-load=false"), module, *patience)
 			if err != nil { // csmith's programs need not end, and llc can put two dead loads of one register in a packet
 				t.Skipf("with llc's own code: %v", err)
 			}
@@ -56,10 +57,6 @@ func TestRandomProgramsPrintTheSame(t *testing.T) {
 				}
 			}
 			got, err := e.run(t, result.Assembly, module, time.Minute)
-			if err == nil && !bytes.Equal(got, want) { // qemu 7.2 can run llc's :mem_noshuf packets wrongly
-				want = must(e.run(t, e.plain(t, module, "-slot1-store-slot0-load=false"), module, time.Minute))(t)
-				misrun++
-			}
 			if err != nil || !bytes.Equal(got, want) {
 				t.Errorf("it prints something else than with llc (%v)", err)
 			}
@@ -69,7 +66,7 @@ func TestRandomProgramsPrintTheSame(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d programs ran, of which %d were compared with llc's code without :mem_noshuf", ran, misrun); ran == 0 {
+	if t.Logf("%d programs ran", ran); ran == 0 {
 		t.Error("no program ran")
 	}
 }

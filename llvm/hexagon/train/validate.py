@@ -34,7 +34,7 @@ def measure(referee: str, command: list[str], program: Path) -> dict:
 def main(referee: str, folder: str, seeds: str, *flag_sets: str) -> None:
     programs = sorted(Path(folder).glob("*.ll"))
     own = [measure(referee, LLC, program) for program in programs]
-    # LLVM's pipeliner miscompiles one of the programs.
+    # LLVM's pipeliner miscompiles three of the programs.
     outputs = [measure(referee, [*LLC, "-enable-pipeliner=false"], program)["output_sha256"] for program in programs]
     print(f"llc takes {sum(run['seconds'] for run in own):.1f} s\nflags | cycles | by seed | instructions | CPU seconds | change")
     first: list[float] = []
