@@ -56,10 +56,7 @@ func NewAccesses(m *ir.Module, f *ir.Function) *Accesses {
 // Of describes a load or a store. A Base holds for as long as the values that it names keep theirs:
 // within one trip of a loop, not from one to the next.
 func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
-	address, t := in.Operands[len(in.Operands)-1].Value, in.Type
-	if in.Opcode == "store" {
-		t = in.Operands[0].Type
-	}
+	address, t := accessed(in)
 	access := a.Through(address, in.Attached("!tbaa"))
 	access.Write, access.Volatile = in.Opcode == "store", in.Has("volatile")
 	access.Constant = access.Constant && !access.Write
@@ -70,6 +67,15 @@ func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
 		access.Base, access.Offset, access.Size = sum.base(), sum.constant, size
 	}
 	return &access
+}
+
+// accessed returns the address of a load or a store, and the type of what it moves.
+func accessed(in *ir.Instruction) (address string, t *ir.Type) {
+	address = in.Operands[len(in.Operands)-1].Value
+	if in.Opcode == "store" {
+		return address, in.Operands[0].Type
+	}
+	return address, in.Type
 }
 
 // Through describes any access through a pointer, with a !tbaa node or "". What it says holds throughout the function.

@@ -26,11 +26,9 @@ func (a *Accesses) Reloads(b *ir.Block, iterations int64) bool {
 		if in.Opcode != "load" && in.Opcode != "store" {
 			continue
 		}
-		address, accessed := a.expand(in.Operands[len(in.Operands)-1].Value, full), in.Type
-		if in.Opcode == "store" {
-			accessed = in.Operands[0].Type
-		}
-		size, _ := a.module.SizeOf(accessed)
+		pointer, t := accessed(in)
+		address := a.expand(pointer, full)
+		size, _ := a.module.SizeOf(t)
 		at := load{place: place{address.base(), address.constant}, size: min(size, maxVectorBytes)}
 		for name, factor := range address.terms {
 			at.stride += factor * steps[name]

@@ -116,14 +116,5 @@ func position(m *ir.Module, location string) (file string, line int) {
 		return ""
 	}
 	line, _ = strconv.Atoi(field(location, "line"))
-	return unquote(field(field(field(location, "scope"), "file"), "filename")), line
-}
-
-// unquote reads a name or a string of LLVM's, which escapes a byte as \ and two hex digits.
-func unquote(text string) string {
-	plain, err := strconv.Unquote(strings.NewReplacer(`\\`, `\\`, `\`, `\x`).Replace(text))
-	if err != nil {
-		return text
-	}
-	return plain
+	return ir.Unquote(field(field(field(location, "scope"), "file"), "filename")), line
 }

@@ -93,7 +93,7 @@ func (u *unit) plan(ctx context.Context, path string, options Options) (decision
 		accesses := llvm.NewAccesses(u.module, definition)
 		for i, l := range f.loops() {
 			file, line := l.position()
-			d := &Decision{File: cmp.Or(file, path), Line: line, Function: unquote(f.Name[1:])}
+			d := &Decision{File: cmp.Or(file, path), Line: line, Function: ir.Unquote(f.Name[1:])}
 			decisions = append(decisions, d)
 			a, err := analyse(l, fmt.Sprintf("%s:%d:%s:%d", d.File, d.Line, d.Function, i+1), accesses)
 			if err != nil {

@@ -1,7 +1,6 @@
 package hexagon
 
 import (
-	"encoding/hex"
 	"errors"
 	"path"
 	"regexp"
@@ -30,21 +29,9 @@ func (t toolchain) program(file *mir.File) (*program, error) {
 	}
 	p := &program{module: module, cpu: t.cpu(), functions: map[string]*ir.Function{}, reserved: reservedIn(strings.Join(t.flags, " "))}
 	for _, f := range module.Functions {
-		p.functions[symbolOf(f.Name)] = f
+		p.functions[ir.Unquote(f.Name[1:])] = f
 	}
 	return p, nil
-}
-
-var escape = regexp.MustCompile(`\\(\\|[0-9A-F]{2})`)
-
-// symbolOf returns a name of the IR, such as @"caf\C3\A9", as machine IR has it.
-func symbolOf(name string) string {
-	return escape.ReplaceAllStringFunc(strings.Trim(name[1:], `"`), func(escaped string) string {
-		if code, err := hex.DecodeString(escaped[1:]); err == nil {
-			return string(code)
-		}
-		return escaped[1:]
-	})
 }
 
 var reservation = regexp.MustCompile(`\+reserved-(r\d+)`)

@@ -8,6 +8,7 @@ package ir
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -145,6 +146,15 @@ func (f *Function) Definitions() map[string]*Instruction {
 		}
 	}
 	return definitions
+}
+
+// Unquote reads a string, or a name without its sigil. LLVM escapes a byte as \ and two hex digits.
+func Unquote(text string) string {
+	plain, err := strconv.Unquote(strings.NewReplacer(`\\`, `\\`, `\`, `\x`).Replace(text))
+	if err != nil {
+		return text
+	}
+	return plain
 }
 
 // HasAttr reports whether an attribute such as "nounwind" or "memory(none)" is among attrs, or in their groups.

@@ -7,19 +7,7 @@ shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd) && root=$here/../../..
 mkdir -p "$1"/{train,validate,src,stubs} && work=$(cd "$1" && pwd)
 clang=(clang-22 --target=hexagon-unknown-linux-musl -mcpu=hexagonv67 -O2 -ffreestanding -fno-pic -w -nostdlibinc -S -emit-llvm)
-
-# fetch PACKAGE unpacks a source package, through package lists of its own.
-fetch() {
-	[ -d "$work/src/$1" ] && return
-	local apt=(apt-get -qq -o Dir::Etc::sourcelist="$work/apt/sources.list" -o Dir::Etc::sourceparts=-
-		-o Dir::State::lists="$work/apt/lists" -o Dir::Cache="$work/apt/cache")
-	if [ ! -d "$work/apt" ]; then
-		mkdir -p "$work"/apt/{lists,cache/archives}/partial
-		apt-get indextargets --format 'deb-src $(REPO_URI) bookworm main' 'Origin: Debian' 'Codename: bookworm' | sort -u >"$work/apt/sources.list"
-		"${apt[@]}" update
-	fi
-	(cd "$work/src" && "${apt[@]}" source --download-only "$1" && dpkg-source -x "$1"_*.dsc "$1" >/dev/null)
-}
+source "$root/llvm/harvest/fetch.sh"
 
 # train NAME 'FLAGS' FILE... links the files into one module. musl's headers for 32-bit Arm stand in for Hexagon's.
 train() {
