@@ -31,7 +31,7 @@ func (s *settings) needs() []need {
 		{"PostgreSQL", "run, coordinator and every command that reads results", true, s.checkDatabase},
 		{"NATS", "coordinator and worker", true, s.checkNATS},
 		{"clang", "compile and distribute; extract takes any version", false, checkLLVM("clang")},
-		{"opt", "distribute; extract --functions takes any version", false, checkLLVM("opt")},
+		{"opt", "distribute; extract takes any version, for --functions and .bc files", false, checkLLVM("opt")},
 		{"llc", "compile", false, checkLLVM("llc")},
 		{"llvm-mc", "compile", false, checkLLVM("llvm-mc")},
 	}

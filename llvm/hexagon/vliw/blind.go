@@ -2,7 +2,7 @@ package vliw
 
 import "slices"
 
-// The search without the move policy draws its moves at odds that were tuned by hand. It is the policy's baseline.
+// The search without the move policy draws its moves at fixed odds. It is the policy's baseline.
 var (
 	attempts = []int{reorderMove, renameMove, renameMove, rewriteMove, rewriteMove, hoistMove, hoistMove, hoistMove, sinkMove, joinMove}
 	kicks    = []int{hoistMove, joinMove, rewriteMove, sinkMove} // these may pay only after some others
