@@ -118,6 +118,10 @@ func (p *dotParser) statements(scope *dotScope) {
 			scope.node = scope.node.with(p.attributes())
 		case p.accept("edge"):
 			scope.edge = scope.edge.with(p.attributes())
+		case p.atAssignment(): // an attribute of the graph
+			p.expect(dotName)
+			p.expect("=")
+			p.expect(dotName)
 		default:
 			p.chain(scope)
 		}
@@ -213,18 +217,15 @@ func (p *dotParser) latency(value dotValue) int32 {
 	return int32(latency)
 }
 
-// end reads a subgraph or a list of nodes, and returns the nodes. An attribute of the graph, which starts alike, gives none.
+// end reads a subgraph or a list of nodes, and returns the nodes.
 func (p *dotParser) end(scope *dotScope) []int32 {
 	if p.kind == "subgraph" || p.kind == "{" {
 		return p.subgraph(*scope)
 	}
 	first := len(p.mentioned)
 	for more := true; more; more = p.accept(",") {
-		line, id := p.line, ""
-		if id = p.expect(dotName); p.accept("=") {
-			p.expect(dotName)
-			break
-		}
+		line := p.line
+		id := p.expect(dotName)
 		if !utf8.ValidString(id) {
 			p.fail(files.Errorf(p.file, line, "the name %.40q is not UTF-8", id))
 		}

@@ -70,6 +70,8 @@ func TestDOTMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"digraph {\n a -> ;}":            "g.dot:2: not valid DOT",
 		"\n":                             "g.dot: the file holds no regions",
+		"digraph { a -> b = c }":         `found "="`,
+		"digraph { x = a -> b }":         `found "->"`,
 		"digraph { a -- b }":             `edges are written "->"`,
 		"digraph {\n a [op=\"x] }\n":     "g.dot:2: not valid DOT: this string needs a quote",
 		"digraph {\n a /* }\n":           "g.dot:2: not valid DOT: this comment has no end",

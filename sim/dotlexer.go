@@ -68,6 +68,12 @@ func (l *dotLexer) expect(kind string) string {
 	return text
 }
 
+// atAssignment reports whether the next tokens are a name and "=".
+func (l *dotLexer) atAssignment() bool {
+	l.skipBlanks()
+	return l.kind == dotName && strings.HasPrefix(l.rest, "=")
+}
+
 func (l *dotLexer) take(size int) (taken string) {
 	taken, l.rest = l.rest[:size], l.rest[size:]
 	l.restLine += strings.Count(taken, "\n")
