@@ -151,6 +151,16 @@ func query[T any](c *cluster, sql string) (value T) {
 	return value
 }
 
+// vacuum stands in for autovacuum, which a server that crashes every few seconds never gets to.
+// Without it, thinned checkpoints fill the small disk.
+func (c *cluster) vacuum() {
+	c.t.Helper()
+	eventually(c.t, "the database is vacuumed", func() bool {
+		_, err := c.database.Exec(context.Background(), "VACUUM")
+		return err == nil
+	})
+}
+
 // keepBusy extends the sweep when a run nears its end.
 func (c *cluster) keepBusy() {
 	c.t.Helper()

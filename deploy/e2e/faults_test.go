@@ -230,10 +230,12 @@ func (c *cluster) suffer(faults map[string]fault, count int) {
 			}
 			seconds[name] += time.Since(began).Seconds()
 		}
+		c.vacuum()
 		if len(c.history) > 4*count {
 			c.t.Fatalf("too many faults miss; these struck: %v", struck)
 		}
 	}
+	c.t.Logf("the database takes %s", query[string](c, "SELECT pg_size_pretty(pg_database_size(current_database()))"))
 	for _, name := range slices.Sorted(maps.Keys(struck)) {
 		c.t.Logf("%3d x %s, %.1f s each with recovery", struck[name], name, seconds[name]/float64(struck[name]))
 	}
