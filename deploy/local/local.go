@@ -41,6 +41,7 @@ func Run(ctx context.Context, st *store.Store, lead coordinator.Config, work wor
 		workerErr <- err
 	}()
 	err = coordinator.New(st, leadConn, lead).Run(running)
+	_ = leadConn.Flush() // until NATS knows that nobody listens, the worker's goodbye would wait for an answer
 	stop()
 	if err = errors.Join(<-workerErr, err); err != nil {
 		return err
