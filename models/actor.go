@@ -33,7 +33,7 @@ func NewActor(m *Model) *Actor { return &Actor{model: m, net: newNetwork(m.Confi
 
 // Encode embeds the graph that the next observations belong to. Call it again after the weights change.
 func (a *Actor) Encode(g *Graph) {
-	a.graph.reset()
+	a.graph.dropGraphs()
 	a.graph.AddGraph(g)
 	a.net.params.Bind(a.model.Weights, nil)
 	a.net.bindGraphs(&a.graph)

@@ -17,7 +17,7 @@ type Batch struct {
 
 // Reset empties the batch, and keeps its storage.
 func (b *Batch) Reset() {
-	b.graphs.reset()
+	b.dropGraphs()
 	b.pieces, b.steps = b.pieces[:0], 0
 }
 
@@ -39,7 +39,7 @@ type graphs struct {
 	sizes []int // each one's nodes
 }
 
-func (gs *graphs) reset() {
+func (gs *graphs) dropGraphs() {
 	gs.union, gs.sizes = Graph{Features: gs.union.Features[:0], Edges: gs.union.Edges[:0]}, gs.sizes[:0]
 }
 
