@@ -55,7 +55,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		return own, outcome, nil
 	}
 	s.own = first
-	before, size, fragile := first.Cycles(), first.Ops(), first.Fragile()
+	before, size, fragile, clashes := first.Cycles(), first.Ops(), first.Fragile(), first.Clashes()
 	outcome = Outcome{Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(), OpsBefore: size, OpsAfter: size}
 
 	entrants, seen := []entrant{{first, ""}}, []string{own.Code()}
@@ -78,10 +78,10 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		return nil, outcome, err
 	}
 	code, err := best.Write()
-	switch {
+	switch keep := !best.Cycles().Beats(before) && !clashes; {
 	case err != nil:
 		outcome.Kept, outcome.Understood = err.Error(), false
-	case !best.Cycles().Beats(before) && fragile:
+	case keep && fragile:
 		outcome.Kept = "nothing faster was found; it has a no-op on entry and after calls, for qemu"
 		if own, err = vliw.Shielded(own); err != nil {
 			return nil, outcome, err
@@ -89,7 +89,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		if shielded, err := s.read(own); err == nil {
 			outcome.After, outcome.OpsAfter = shielded.Cycles().Likely(), shielded.Ops()
 		}
-	case !best.Cycles().Beats(before):
+	case keep:
 		outcome.Kept = "nothing faster was found"
 	default:
 		outcome.From, outcome.After, outcome.OpsAfter = best.origin, best.Cycles().Likely(), best.Ops()

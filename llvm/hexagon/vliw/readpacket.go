@@ -53,6 +53,9 @@ func (r *reader) readPacket(instructions []*mir.Instruction, inOrder bool) ([]*o
 			plain.code = o.code.Plain
 		}
 		m.op = plain.derived()
+		m.clashes = !m.guarded() && !m.is(isa.Call) && slices.ContainsFunc(members, func(other member) bool {
+			return !other.guarded() && !other.is(isa.Call) && other.writes&m.writes&general != 0
+		})
 		members = append(members, m)
 	}
 	return r.serialise(members, inOrder)

@@ -119,7 +119,7 @@ func (s *search) sweep(ctx context.Context) error {
 		case !b.alive || len(b.ops) > maxBlockOps:
 		case len(b.ops) == 0:
 			s.attempt((*search).bypass, b)
-		case b.loadsAfterStore():
+		case b.loadsAfterStore() || b.clashes():
 			s.apply((*search).reorder, b) // whatever it costs
 		default:
 			if err := s.consult(ctx, b); err != nil {
