@@ -1,5 +1,6 @@
 -- name: has_migrations
-SELECT to_regclass('store.migration') IS NOT NULL;
+-- Not to_regclass: it answers from the session's cache, which waiting for an advisory lock does not refresh.
+SELECT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'store' AND tablename = 'migration');
 
 -- name: applied_migrations
 SELECT name FROM store.migration ORDER BY name;
