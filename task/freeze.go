@@ -3,11 +3,10 @@ package task
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"slotwise/files"
 	"slotwise/schema"
 )
 
@@ -107,11 +106,7 @@ func (b blob) addTo(frozen *schema.Frozen, role string) {
 
 // path returns where a file that a sweep names is.
 func (f *Freezer) path(name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
+	name, _ = files.ExpandHome(name) // with no home, reading it fails under the name that was typed
 	if filepath.IsAbs(name) {
 		return name
 	}

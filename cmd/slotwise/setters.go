@@ -2,10 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"slotwise/files"
@@ -21,18 +18,10 @@ func toText(into *string) setter {
 	}
 }
 
-// toPath expands ~, which no shell does in a file or after --flag=.
 func toPath(into *string) setter {
-	return func(text string) error {
-		if rest, ok := strings.CutPrefix(text, "~/"); ok {
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return err
-			}
-			text = filepath.Join(home, rest)
-		}
-		*into = text
-		return nil
+	return func(text string) (err error) {
+		*into, err = files.ExpandHome(text)
+		return err
 	}
 }
 
