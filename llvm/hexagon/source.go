@@ -13,8 +13,14 @@ import (
 	"slotwise/llvm/ir"
 )
 
+// SafeVectoriser is the option of LLVM's that holds its vectoriser to a loop's dependence distances. When it
+// maximises bandwidth, LLVM 22 raises the lanes to a whole HVX vector after it has limited them to what is safe.
+const SafeVectoriser = "-vectorizer-maximize-bandwidth=false"
+
 // ClangDefaults come before the user's flags, which override them.
-var ClangDefaults = []string{"--target=hexagon-unknown-linux-musl", "-mcpu=" + defaultCPU, "-O2", "-fno-pic"}
+var ClangDefaults = []string{
+	"--target=hexagon-unknown-linux-musl", "-mcpu=" + defaultCPU, "-O2", "-fno-pic", "-mllvm", SafeVectoriser,
+}
 
 // IsSource reports whether a file is named like one that Load reads.
 func IsSource(path string) bool { return llvm.IsC(path) || llvm.IsIR(path) }
