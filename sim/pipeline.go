@@ -24,6 +24,8 @@ type Pipeline struct {
 	Patterns   [][]Pattern // by class: its alternatives, in order of preference
 	Span       int32       // every hold ends within this many cycles of its op's issue
 	HasChoices bool        // whether any class has more than one pattern
+	// Pools lists the sets of resources among which alternatives choose. A bound treats each as one larger resource.
+	Pools [][]int32
 
 	fields   []field
 	words    int32          // in a table's row
@@ -66,6 +68,7 @@ func lowerMachine(m *Machine) *Pipeline {
 		p.Patterns = append(p.Patterns, patterns)
 		p.HasChoices = p.HasChoices || len(patterns) > 1
 	}
+	p.Pools = findPools(p.Patterns)
 	classes := len(m.Classes)
 	ends, paths := p.bypasses.regroup(classes*classes, len(m.Forwarding))
 	for _, path := range m.Forwarding {

@@ -115,7 +115,7 @@ func (s *blockSource) factsOf(pair pairing, g *sim.Graph, cost func(sim.Schedule
 	if len(s.known) >= maxFacts {
 		clear(s.known)
 	}
-	s.known[pair] = &facts{heuristic: heuristic, bound: exact.LowerBound(g)}
+	s.known[pair] = &facts{heuristic: heuristic, bound: exact.PerResourceBound(g)}
 	return s.known[pair], nil
 }
 
@@ -142,7 +142,8 @@ func (s *blockSource) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (
 
 func (s *blockSource) expert(g *sim.Graph, known *facts) (sim.Schedule, error) {
 	if known.expert.Issue == nil {
-		result := exact.Solve(s.ctx, g, exact.Options{Work: int64(s.Spec.Params.ExactEffort) * exact.WorkPerMillisecond})
+		work := int64(s.Spec.Params.ExactEffort) * exact.WorkPerMillisecond
+		result := exact.Solve(s.ctx, g, exact.Options{Work: work, PerResource: true})
 		if err := s.ctx.Err(); err != nil { // the search was cut short
 			return sim.Schedule{}, err
 		}

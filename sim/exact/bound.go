@@ -8,8 +8,13 @@ import (
 )
 
 // LowerBound returns a length that no schedule of g can beat, in near-linear time.
-func LowerBound(g *sim.Graph) int32 {
-	r := newRelaxer(g, demands(g))
+func LowerBound(g *sim.Graph) int32 { return relax(g, demands(g, false)) }
+
+// PerResourceBound is LowerBound, less what it deduces from alternatives. Networks are trained on this one.
+func PerResourceBound(g *sim.Graph) int32 { return relax(g, demands(g, true)) }
+
+func relax(g *sim.Graph, demands []demand) int32 {
+	r := newRelaxer(g, demands)
 	for op := range g.Len() {
 		r.add(op, g.Depth[op], g.Height[op])
 	}
@@ -58,6 +63,9 @@ func (r *relaxer) length() int32 {
 	for _, d := range r.demands {
 		r.items = r.items[:0]
 		for _, op := range r.ops {
+			if d.delays != nil {
+				op.tail -= d.delays[op.class]
+			}
 			for _, hold := range d.blocks[op.class] {
 				r.items = append(r.items, item{op.head + hold.At, op.tail - hold.At, hold.Units})
 			}

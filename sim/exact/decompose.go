@@ -27,7 +27,7 @@ func (s *search) decompose(cuts []int32, work int64) {
 	first := int32(0)
 	for _, last := range append(cuts, p.n-1) {
 		share := s.budget.share(work * int64(last-first) / int64(p.n))
-		part := newSearch(s.g.Slice(first, last), share)
+		part := newSearch(s.g.Slice(first, last), share, s.perResource)
 		part.run()
 		s.budget.spend(share.spent)
 		start := cycles[first]

@@ -47,7 +47,9 @@ func newFormula(p *problem, first, last, guide []int32) *formula {
 	}
 	f.limitEachCycle()
 	for _, d := range p.demands {
-		f.limitEnds(d)
+		if d.delays == nil {
+			f.limitEnds(d)
+		}
 	}
 	f.preferListOrder(guide)
 	return f

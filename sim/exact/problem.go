@@ -26,9 +26,9 @@ type problem struct {
 
 type edge struct{ from, to, latency int32 }
 
-func newProblem(g *sim.Graph, b *budget) *problem {
+func newProblem(g *sim.Graph, demands []demand, b *budget) *problem {
 	n := g.Len()
-	p := &problem{g: g, n: n, demands: demands(g), head: slices.Clone(g.Depth), tail: slices.Clone(g.Height)}
+	p := &problem{g: g, n: n, demands: demands, head: slices.Clone(g.Depth), tail: slices.Clone(g.Height)}
 	p.dist = slices.Repeat([]int32{unrelated}, int(n*n))
 	for op := n - 1; op >= 0; op-- {
 		row := p.from(op)

@@ -21,6 +21,8 @@ type Options struct {
 	TimeLimit time.Duration
 	// Propose, if set, is asked for a legal schedule to start from, unless the critical-path one is optimal.
 	Propose func() (schedule sim.Schedule, ok bool)
+	// PerResource searches with the relaxations of PerResourceBound alone. Networks imitate that search.
+	PerResource bool
 }
 
 // Result is the best schedule found, and a length that none can beat.
@@ -41,7 +43,7 @@ const cellWork = 100
 
 // Solve returns a schedule that is never longer than the critical-path one.
 func Solve(ctx context.Context, g *sim.Graph, options Options) Result {
-	s := newSearch(g, newBudget(ctx, options))
+	s := newSearch(g, newBudget(ctx, options), options.PerResource)
 	if options.Propose != nil && s.open() {
 		if schedule, ok := options.Propose(); ok {
 			s.offer(schedule)
@@ -58,17 +60,20 @@ type search struct {
 	length   int32 // of Schedule
 	partSize int32 // the fewest ops worth solving apart
 
+	perResource bool // as in Options
+
 	walk    *walk
 	problem *problem
 	formula *formula // is there a schedule of at most target cycles?
 	target  int32
 }
 
-func newSearch(g *sim.Graph, b *budget) *search {
+func newSearch(g *sim.Graph, b *budget, perResource bool) *search {
 	start := sched.CriticalPath(g)
 	s := &search{Result: Result{start, g.CriticalPath()}, g: g, budget: b, length: g.Cycles(start), partSize: 24}
+	s.perResource = perResource
 	if s.LowerBound < s.length {
-		s.LowerBound = LowerBound(g)
+		s.LowerBound = relax(g, demands(g, perResource))
 	}
 	return s
 }
@@ -112,7 +117,7 @@ func (s *search) improve(work int64) {
 }
 
 func (s *search) deduce(workOnParts int64) {
-	s.problem = newProblem(s.g, s.budget)
+	s.problem = newProblem(s.g, demands(s.g, s.perResource), s.budget)
 	cuts := s.problem.cuts(s.partSize)
 	s.problem.orderSymmetries(s.budget)
 	s.problem.orderSuperiors(s.budget)

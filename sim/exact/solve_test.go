@@ -118,12 +118,12 @@ func TestOrderingKeepsAnOptimum(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		plain := newSearch(g, newBudget(context.Background(), Options{Work: 20 * WorkPerMillisecond}))
-		plain.walk, plain.problem = newWalk(g, plain.Schedule), newProblem(g, plain.budget)
+		plain := newSearch(g, newBudget(context.Background(), Options{Work: 20 * WorkPerMillisecond}), false)
+		plain.walk, plain.problem = newWalk(g, plain.Schedule), newProblem(g, demands(g, false), plain.budget)
 		for plain.open() && plain.encode() {
 			plain.prove(plain.budget.left())
 		}
-		s := newSearch(g, newBudget(context.Background(), Options{Work: 20 * WorkPerMillisecond}))
+		s := newSearch(g, newBudget(context.Background(), Options{Work: 20 * WorkPerMillisecond}), false)
 		s.walk, s.partSize = newWalk(g, s.Schedule), 1
 		for s.deduce(WorkPerMillisecond); s.open() && s.encode(); {
 			s.prove(s.budget.left())

@@ -51,7 +51,7 @@ type opFacts struct {
 
 // NewProblem prepares a graph in near-linear time.
 func NewProblem(g *sim.Graph, options Options) *Problem {
-	p := Problem{Options: options, original: g, g: g, opposite: g.Reverse(), floor: exact.LowerBound(g)}
+	p := Problem{Options: options, original: g, g: g, opposite: g.Reverse(), floor: exact.PerResourceBound(g)}
 	if options.BottomUp {
 		p.g, p.opposite = p.opposite, p.g
 	}
