@@ -79,7 +79,7 @@ type dotSubgraph struct {
 }
 
 // dotAttrs holds the attributes that mean something here. The others are for drawing.
-type dotAttrs struct{ op, label, latency dotValue }
+type dotAttrs struct{ op, label, latency, operand dotValue }
 
 // A dotValue that was not given has no line.
 type dotValue struct {
@@ -88,12 +88,17 @@ type dotValue struct {
 }
 
 func (a dotAttrs) with(b dotAttrs) dotAttrs {
-	return dotAttrs{cmp.Or(b.op, a.op), cmp.Or(b.label, a.label), cmp.Or(b.latency, a.latency)}
+	return dotAttrs{
+		op:      cmp.Or(b.op, a.op),
+		label:   cmp.Or(b.label, a.label),
+		latency: cmp.Or(b.latency, a.latency),
+		operand: cmp.Or(b.operand, a.operand),
+	}
 }
 
 func (p *dotParser) graph() {
 	if p.start = p.line; p.accept("strict") {
-		p.merged = map[[2]int32]int{}
+		p.merged = map[dotLink]bool{}
 	}
 	if p.kind == "graph" {
 		p.fail(files.Errorf(p.file, p.line, `the graph has no direction; write "digraph" and "->"`))
@@ -146,6 +151,8 @@ func (p *dotParser) attributes() (a dotAttrs) {
 				a.label = dotValue{firstLine(value.text, isHTML), value.line}
 			case "latency":
 				a.latency = value
+			case "operand":
+				a.operand = value
 			}
 			_ = p.accept(",") || p.accept(";")
 		}
@@ -197,24 +204,35 @@ func (p *dotParser) chain(scope *dotScope) {
 			p.fail(files.Errorf(p.file, line, "the graph has more than the limit of %d edges", maxDOTEdges))
 			return
 		}
-		edge := dotEdge{latency: p.latency(scope.edge.with(attrs).latency), line: int32(line)}
+		edge := p.edge(scope.edge.with(attrs), line)
 		for _, edge.from = range ends[i-1] {
 			for _, to := range ends[i] {
-				p.join(edge, to, attrs.latency.line > 0)
+				p.join(edge, to)
 			}
 		}
 	}
 }
 
-func (p *dotParser) latency(value dotValue) int32 {
+func (p *dotParser) edge(attrs dotAttrs, line int) dotEdge {
+	return dotEdge{
+		latency: p.number("latency", attrs.latency, MaxLatency),
+		operand: p.number("operand", attrs.operand, maxOperands-1),
+		line:    int32(line),
+	}
+}
+
+// number returns an attribute of an edge, or None if it was not given.
+func (p *dotParser) number(key string, value dotValue, most int) int32 {
 	if value.text == "" {
 		return None
 	}
-	latency, err := strconv.ParseFloat(value.text, 64)
-	if err != nil || latency < 0 || latency > MaxLatency || latency != float64(int(latency)) {
-		p.fail(files.Errorf(p.file, value.line, "an edge's latency must be a whole number from 0 to %d, not %.40q", MaxLatency, value.text))
+	number, err := strconv.ParseFloat(value.text, 64)
+	if err != nil || number < 0 || number > float64(most) || number != float64(int(number)) {
+		const format = "an edge's %s must be a whole number from 0 to %d, not %.40q"
+		p.fail(files.Errorf(p.file, value.line, format, key, most, value.text))
+		return None
 	}
-	return int32(latency)
+	return int32(number)
 }
 
 // end reads a subgraph or a list of nodes, and returns the nodes.

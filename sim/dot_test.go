@@ -42,8 +42,13 @@ func TestDOTAsGraphvizReadsIt(t *testing.T) {
 	}
 	for text, plain := range map[string]string{
 		`strict digraph { a -> b; a -> b; a -> {b b} }`:                     `digraph { a -> b }`,
-		`strict digraph { a -> b; a -> b [latency=2]; a -> b }`:             `digraph { a -> b [latency=2] }`,
-		`strict digraph { a -> b; edge [latency=2]; a -> b }`:               `digraph { a -> b }`,
+		`strict digraph { a -> b; a -> b [latency=2]; a -> b }`:             `digraph { a -> b; a -> b [latency=2] }`,
+		`strict digraph { a -> b [latency=2]; a -> b [latency=2] }`:         `digraph { a -> b [latency=2] }`,
+		`strict digraph { a -> c; a -> c [operand=1]; b -> c }`:             `digraph { a; b; b -> c; a -> c }`,
+		`strict digraph { a -> b [operand=0]; a -> b [operand=1] }`:         `digraph { a -> b; a -> b }`,
+		`digraph { a -> d [operand=2]; b -> d; c -> d [Operand=0] }`:        `digraph { a; b; c; c -> d; b -> d; a -> d }`,
+		`digraph { a -> b [operand=0, latency=9] }`:                         `digraph { a -> b; a -> b [latency=9] }`,
+		`strict digraph { a -> b; edge [latency=2]; a -> b }`:               `digraph { a -> b; a -> b [latency=2] }`,
 		`digraph { a, b [op=load]; a, b -> c };`:                            `digraph { a [op=load] b [op=load] a -> c b -> c }`,
 		`digraph { subgraph s { node [op=mul]; a } subgraph s { b } -> c }`: `digraph { a [op=mul] b [op=mul] a -> c b -> c }`,
 		"DiGraph { a [op=\"l\" + \"o\\\r\nad\", x=-1.5, y=\"caf\xe9\"] }":   `digraph { a [op=load] }`,
@@ -54,6 +59,16 @@ func TestDOTAsGraphvizReadsIt(t *testing.T) {
 		if got, want := read(text), read(plain); got != want {
 			t.Errorf("%s gives %s, not %s", text, got, want)
 		}
+	}
+}
+
+func TestDOTOperandKeepsItsPlaceAmongInputs(t *testing.T) {
+	regions, err := sim.ParseRegions("g.dot", []byte(`digraph { acc -> f [operand=2]; x -> f }`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(regions[0].Ops[2].Use, " "); got != "x f#1 acc" {
+		t.Errorf("the operands are %s", got)
 	}
 }
 
@@ -68,19 +83,21 @@ func TestDOTHasItsOwnSizeLimit(t *testing.T) {
 
 func TestDOTMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"digraph {\n a -> ;}":            "g.dot:2: not valid DOT",
-		"\n":                             "g.dot: the file holds no regions",
-		"digraph { a -> b = c }":         `found "="`,
-		"digraph { x = a -> b }":         `found "->"`,
-		"digraph { a -- b }":             `edges are written "->"`,
-		"digraph {\n a [op=\"x] }\n":     "g.dot:2: not valid DOT: this string needs a quote",
-		"digraph {\n a /* }\n":           "g.dot:2: not valid DOT: this comment has no end",
-		"digraph { a -> b":               `expected "}", found the file's end`,
-		"digraph { caf\xe9 }":            "is not UTF-8",
-		"graph { a -- b }":               "no direction",
-		"digraph { c; a -> b -> a -> c}": `a dependence cycle runs through "b" -> "a"`,
-		"digraph { a -> b [latency=-1]}": "an edge's latency must be",
-		"digraph x {} digraph x {}":      "names must be unique",
+		"digraph {\n a -> ;}":              "g.dot:2: not valid DOT",
+		"\n":                               "g.dot: the file holds no regions",
+		"digraph { a -> b = c }":           `found "="`,
+		"digraph { x = a -> b }":           `found "->"`,
+		"digraph { a -- b }":               `edges are written "->"`,
+		"digraph {\n a [op=\"x] }\n":       "g.dot:2: not valid DOT: this string needs a quote",
+		"digraph {\n a /* }\n":             "g.dot:2: not valid DOT: this comment has no end",
+		"digraph { a -> b":                 `expected "}", found the file's end`,
+		"digraph { caf\xe9 }":              "is not UTF-8",
+		"graph { a -- b }":                 "no direction",
+		"digraph { c; a -> b -> a -> c}":   `a dependence cycle runs through "b" -> "a"`,
+		"digraph { a -> b [latency=-1]}":   "an edge's latency must be",
+		"digraph { a -> b [operand=x]}":    "an edge's operand must be",
+		"digraph { a, b -> c [operand=1]}": `"a" and "b" are both operand 1 of "c"`,
+		"digraph x {} digraph x {}":        "names must be unique",
 		"digraph " + strings.Repeat("{", 200) + strings.Repeat("}", 200): "nest deeper",
 	} {
 		if _, err := sim.ParseRegions("g.dot", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"slices"
+	"strconv"
 )
 
 // A dotGraph is the nodes and edges of a DOT graph, on their way to a region.
@@ -12,7 +13,7 @@ type dotGraph struct {
 	index  map[string]int32
 	nodes  []dotNode
 	edges  int
-	merged map[[2]int32]int // for a strict graph, by an edge's ends: its place among the edges into the second
+	merged map[dotLink]bool // for a strict graph: the edges that it has
 }
 
 type dotNode struct {
@@ -22,8 +23,17 @@ type dotNode struct {
 	out   []int32
 }
 
-// A dotEdge with a latency only orders its ends. One with None carries a value.
-type dotEdge struct{ from, latency, line int32 }
+// A dotEdge has None for an attribute that it lacks.
+type dotEdge struct{ from, latency, operand, line int32 }
+
+// carriesValue is false for an edge that only orders its ends.
+func (e dotEdge) carriesValue() bool { return e.latency == None || e.operand != None }
+
+// A dotLink is all that an edge says: itself less its line, and its end.
+type dotLink struct {
+	dotEdge
+	to int32
+}
 
 // node numbers a node, and gives a new one the defaults.
 func (d *dotGraph) node(id dotValue, defaults dotAttrs) int32 {
@@ -38,19 +48,61 @@ func (d *dotGraph) node(id dotValue, defaults dotAttrs) int32 {
 	return index
 }
 
-// join adds an edge. One that a strict graph already has takes a latency that is stated on it, and no default.
-func (d *dotGraph) join(edge dotEdge, to int32, stated bool) {
-	in := &d.nodes[to].in
+// join adds an edge. A strict graph drops one that says what another does, so no value or latency is lost.
+func (d *dotGraph) join(edge dotEdge, to int32) {
 	if d.merged != nil {
-		if place, known := d.merged[[2]int32{edge.from, to}]; known {
-			if stated {
-				(*in)[place].latency = edge.latency
-			}
+		link := dotLink{edge, to}
+		link.line = 0
+		if d.merged[link] {
 			return
 		}
-		d.merged[[2]int32{edge.from, to}] = len(*in)
+		d.merged[link] = true
 	}
-	*in, d.nodes[edge.from].out = append(*in, edge), append(d.nodes[edge.from].out, to)
+	d.nodes[to].in = append(d.nodes[to].in, edge)
+	d.nodes[edge.from].out = append(d.nodes[edge.from].out, to)
+}
+
+// operands returns the edges that bring a node its operands, in order. Those with no number fill the free places.
+// A place that no edge fills gets one from None.
+func (d *dotGraph) operands(r *Region, node *dotNode) ([]dotEdge, error) {
+	placed := make([]dotEdge, 0, len(node.in))
+	for _, edge := range node.in {
+		if edge.operand == None {
+			continue
+		}
+		for len(placed) <= int(edge.operand) {
+			placed = append(placed, dotEdge{from: None})
+		}
+		if other := placed[edge.operand]; other.from != None {
+			return nil, r.errorAt(int(edge.line), "%q and %q are both operand %d of %q",
+				d.nodes[other.from].id.text, d.nodes[edge.from].id.text, edge.operand, node.id.text)
+		}
+		placed[edge.operand] = edge
+	}
+	numbered, free := len(placed), 0
+	for _, edge := range node.in {
+		repeats := func(other dotEdge) bool { return other.from == edge.from }
+		if !edge.carriesValue() || edge.operand != None || d.merged != nil && slices.ContainsFunc(placed[:numbered], repeats) {
+			continue
+		}
+		for free < len(placed) && placed[free].from != None {
+			free++
+		}
+		if free == len(placed) {
+			placed = append(placed, edge)
+		}
+		placed[free] = edge
+	}
+	return placed, nil
+}
+
+// input names the value, live on entry, of an operand that no edge brings.
+func (d *dotGraph) input(node *dotNode, operand int) string {
+	name := node.id.text + "#" + strconv.Itoa(operand)
+	for _, taken := d.index[name]; taken; _, taken = d.index[name] {
+		name += "'"
+	}
+	return name
 }
 
 // emit writes the ops in the file's order, but for holding each back until its predecessors are written.
@@ -71,12 +123,24 @@ func (d *dotGraph) emit(r *Region) error {
 				class = given
 			}
 		}
-		op := Op{Class: class.text, Text: node.id.text, Use: make([]string, 0, len(node.in))}
-		for _, edge := range node.in {
-			if source := &r.Ops[position[edge.from]]; edge.latency != None {
-				r.Deps = append(r.Deps, Dep{From: position[edge.from], To: len(r.Ops), Latency: int(edge.latency)})
-			} else if op.Use = append(op.Use, source.Text); source.Def == nil {
+		operands, err := d.operands(r, node)
+		if err != nil {
+			return err
+		}
+		op := Op{Class: class.text, Text: node.id.text, Use: make([]string, len(operands))}
+		for k, edge := range operands {
+			if edge.from == None {
+				op.Use[k] = d.input(node, k)
+				continue
+			}
+			source := &r.Ops[position[edge.from]]
+			if op.Use[k] = source.Text; source.Def == nil {
 				source.Def = []string{source.Text}
+			}
+		}
+		for _, edge := range node.in {
+			if edge.latency != None {
+				r.Deps = append(r.Deps, Dep{From: position[edge.from], To: len(r.Ops), Latency: int(edge.latency)})
 			}
 		}
 		position[i], r.Ops, r.classLines = len(r.Ops), append(r.Ops, op), append(r.classLines, class.line)
