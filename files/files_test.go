@@ -65,3 +65,19 @@ func TestWriteKeepsLinksAndReadKeepsItsLimit(t *testing.T) {
 		t.Error("a file past the limit was read")
 	}
 }
+
+func TestAllJSONIsRead(t *testing.T) {
+	long := strings.Repeat("k", 2000)
+	root, err := files.ParseYAML("f", []byte("\t{\"note\"\n: \"\\ud834\\udd1e \x7f\", \""+long+"\": null,\n\"n\": [1e3, \"x\"]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	fields := root.Fields("note", long, "n")
+	items := fields["n"].Items()
+	if fields["note"].Text() != "\U0001d11e \x7f" || fields[long].Present() || items[0].Int(0, 1e6) != 1000 {
+		t.Errorf("got %q, %v", fields["note"].Text(), root.Err())
+	}
+	if items[1].Float(); root.Err() == nil || !strings.HasPrefix(root.Err().Error(), "f:3: ") {
+		t.Errorf("got %v", root.Err())
+	}
+}

@@ -68,6 +68,9 @@ func ParseYAML(file string, text []byte) (YAML, error) {
 }
 
 func decode(text []byte) (docs []*yaml.Node, err error) {
+	if doc, ok := decodeJSON(text); ok {
+		return []*yaml.Node{doc}, nil
+	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		doc := new(yaml.Node)
 		if err := decoder.Decode(doc); errors.Is(err, io.EOF) {
