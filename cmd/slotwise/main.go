@@ -99,12 +99,14 @@ func newRootCommand() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return s.load(cmd) },
 	}
 	addSettingFlags(root.PersistentFlags(), "config", "home", "database_url", "nats_url")
+	refuseRepeats(root.PersistentFlags())
 	root.SetFlagErrorFunc(withUsage)
 	for _, each := range commands {
 		root.AddGroup(&cobra.Group{ID: each.title, Title: each.title})
 		for _, build := range each.group {
 			cmd := build(s)
 			cmd.GroupID = each.title
+			refuseRepeats(cmd.Flags())
 			if check := cmd.Args; check != nil {
 				cmd.Args = func(cmd *cobra.Command, args []string) error { return withUsage(cmd, check(cmd, args)) }
 			}
