@@ -58,7 +58,7 @@ func NewAccesses(m *ir.Module, f *ir.Function) *Accesses {
 func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
 	address, t := accessed(in)
 	access := a.Through(address, in.Attached("!tbaa"))
-	access.Write, access.Volatile = in.Opcode == "store", in.Has("volatile")
+	access.Write, access.Volatile = isStore(in), in.Has("volatile")
 	access.Constant = access.Constant && !access.Write
 	// Offsets this small cannot wrap around to meet each other.
 	limit := int64(1) << min(max(a.module.IndexBits()-2, 0), 30)
@@ -69,14 +69,15 @@ func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
 	return &access
 }
 
-// accessed returns the address of a load or a store, and the type of what it moves.
+// accessed returns the address of a load or a store, masked or not, and the type of what it moves.
 func accessed(in *ir.Instruction) (address string, t *ir.Type) {
-	address = in.Operands[len(in.Operands)-1].Value
-	if in.Opcode == "store" {
-		return address, in.Operands[0].Type
+	if isStore(in) {
+		return in.Operands[1].Value, in.Operands[0].Type
 	}
-	return address, in.Type
+	return in.Operands[0].Value, in.Type
 }
+
+func isStore(in *ir.Instruction) bool { return in.Opcode == "store" || intrinsic(in) == "masked.store" }
 
 // Through describes any access through a pointer, with a !tbaa node or "". What it says holds throughout the function.
 func (a *Accesses) Through(pointer, tbaa string) corpus.Access {

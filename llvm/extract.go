@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -92,7 +93,7 @@ func Each[T any](ctx context.Context, paths, flags []string, extract func(*ir.Mo
 // dependence that it cannot disprove.
 func Regions(m *ir.Module, machine *sim.Machine) ([]*sim.Region, error) {
 	var regions []*sim.Region
-	for _, block := range Blocks(m) {
+	for _, block := range Blocks(m, machine) {
 		selected, err := selectFor(machine, block)
 		if err != nil {
 			return nil, err
@@ -106,7 +107,7 @@ func Regions(m *ir.Module, machine *sim.Machine) ([]*sim.Region, error) {
 	return regions, nil
 }
 
-// selectFor selects the instructions that a machine has. It never guesses a class.
+// selectFor selects the instructions that a machine has. It never guesses which of its classes is meant.
 func selectFor(machine *sim.Machine, block corpus.Block) (corpus.Block, error) {
 	style := corpus.Typical
 	if _, style.Fuse = machine.ClassFor("mac"); !style.Fuse {
@@ -114,9 +115,9 @@ func selectFor(machine *sim.Machine, block corpus.Block) (corpus.Block, error) {
 	}
 	block = block.Select(style)
 	for _, in := range block.Code {
-		if _, known := corpus.Class(machine, in.Opcode); !known {
+		if _, known := corpus.Class(machine, in.Opcode); !known && in.Class == "" {
 			return block, fmt.Errorf("%s: machine %q has no class for %s; name one in its file, as in `maps: {%s: CLASS}`",
-				block.Name, machine.Name, in.Opcode, corpus.GenericClass(in.Opcode))
+				block.Name, machine.Name, cmp.Or(in.Intrinsic, in.Opcode), corpus.GenericClass(in.Opcode))
 		}
 	}
 	return block, nil

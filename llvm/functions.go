@@ -34,19 +34,19 @@ func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*glob
 }
 
 func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges map[[2]string]float64) (*global.Function, error) {
-	accesses, live := NewAccesses(m, f), reachable(f)
+	t, live := translator{NewAccesses(m, f), machine}, reachable(f)
 	function := &global.Function{Name: functionName(m, f)}
 	// A slot in the frame is a constant distance from the stack pointer, and takes no register.
 	isConstant := func(name string) bool {
-		in := accesses.definitions[name]
-		return !strings.HasPrefix(name, "%") || in != nil && in.Opcode == "alloca" && opcode(in) == ""
+		in := t.definitions[name]
+		return !strings.HasPrefix(name, "%") || in != nil && in.Opcode == "alloca" && t.opcode(in) == ""
 	}
 	for _, basic := range f.Blocks {
 		if !live[basic.Label] {
 			continue
 		}
 		block, end := global.Block{Name: basic.Label[1:]}, basic.Terminator()
-		code := accesses.translate(basic.Instructions)
+		code := t.translate(basic.Instructions)
 		code.Name = function.Name
 		code, err := selectFor(machine, code)
 		if err != nil {
@@ -54,8 +54,10 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 		}
 		for i, op := range code.Ops(machine) {
 			in := code.Code[i]
+			hasState := in.Intrinsic != "" && in.Access != nil && in.Access.Volatile
 			block.Ops = append(block.Ops, global.Op{
-				Class: op.Class, Use: slices.DeleteFunc(op.Use, isConstant), Def: op.Def, Memory: in.Access, Safe: in.Safe, Call: in.Opcode == "call",
+				Class: op.Class, Use: slices.DeleteFunc(op.Use, isConstant), Def: op.Def,
+				Memory: in.Access, Safe: in.Safe, Call: in.Opcode == "call" || hasState,
 			})
 		}
 		for _, in := range basic.Instructions {
@@ -69,7 +71,7 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 				block.Phis = append(block.Phis, phi)
 			}
 		}
-		if opcode(end) == "" {
+		if t.opcode(end) == "" {
 			block.Use = slices.DeleteFunc(slices.Clone(end.Locals), isConstant)
 		}
 		for _, label := range slices.Compact(slices.Sorted(slices.Values(end.Labels))) {

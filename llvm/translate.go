@@ -1,39 +1,22 @@
 package llvm
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"slotwise/llvm/ir"
+	"slotwise/sim"
 	"slotwise/sim/corpus"
 )
 
-var typeSuffix = regexp.MustCompile(`(\.(nx)?(v\d+)?(i|f|bf|ppcf|p)\d+)+$`)
-
-// intrinsic returns the name of the intrinsic that an instruction calls, less its types, or "".
-func intrinsic(in *ir.Instruction) string {
-	name, ok := strings.CutPrefix(in.Callee, "@llvm.")
-	if !ok {
-		return ""
-	}
-	return typeSuffix.ReplaceAllString(name, "")
+// A translator turns one function's instructions into dataflow for a machine.
+type translator struct {
+	*Accesses
+	machine *sim.Machine
 }
-
-// markers are the intrinsics that only inform the optimiser.
-var markers = []string{"lifetime.start", "lifetime.end", "assume", "experimental.noalias.scope.decl", "donothing", "sideeffect", "fake.use", "prefetch"}
-
-func isMarker(in *ir.Instruction) bool {
-	return in.IsDebug() || in.Opcode == "call" && slices.Contains(markers, intrinsic(in))
-}
-
-// aluIntrinsics are single instructions, like the intrinsics that corpus gives another class.
-var aluIntrinsics = strings.Fields(`abs smax smin umax umin scmp ucmp fabs copysign is.fpclass ptrmask expect
-	sadd.sat ssub.sat uadd.sat usub.sat sadd.with.overflow ssub.with.overflow uadd.with.overflow usub.with.overflow`)
 
 // opcode returns what an instruction is on a DSP: "" if it is nothing, and "call" if it has effects that no op models.
-func opcode(in *ir.Instruction) string {
+func (t translator) opcode(in *ir.Instruction) string {
 	switch in.Opcode {
 	case "phi":
 		return ""
@@ -45,14 +28,7 @@ func opcode(in *ir.Instruction) string {
 	case "invoke", "callbr", "fence", "cmpxchg", "atomicrmw", "va_arg", "landingpad", "catchpad", "cleanuppad":
 		return "call"
 	case "call":
-		switch name := intrinsic(in); {
-		case isMarker(in):
-			return ""
-		case name == "trunc":
-			return "ftrunc"
-		case slices.Contains(aluIntrinsics, name), !slices.Contains([]string{"alu", "load", "store"}, corpus.GenericClass(name)):
-			return name
-		}
+		return t.callOpcode(in)
 	}
 	if in.IsTerminator() || in.IsDebug() {
 		return ""
@@ -63,12 +39,40 @@ func opcode(in *ir.Instruction) string {
 	return in.Opcode
 }
 
+func (t translator) callOpcode(in *ir.Instruction) string {
+	switch name := intrinsic(in); {
+	case isMarker(in):
+		return ""
+	case name == "", isRoutine(name) && t.mappedClass(in) == "":
+		return "call"
+	case name == "trunc":
+		return "ftrunc"
+	case corpus.IsOpcode(name):
+		return name
+	}
+	return guessClass(in, effectsOf(t.module, in))
+}
+
+// isGuessed reports whether an instruction is an intrinsic that corpus has no opcode for.
+func isGuessed(in *ir.Instruction) bool {
+	name := intrinsic(in)
+	return in.Opcode == "call" && name != "" && !corpus.IsOpcode(name) && !isMarker(in)
+}
+
+// mappedClass returns the class that the machine's `maps` gives an intrinsic, or "".
+func (t translator) mappedClass(in *ir.Instruction) string {
+	if class, ok := t.machine.MappedClass(spellings(in)...); ok {
+		return t.machine.Classes[class].Name
+	}
+	return ""
+}
+
 // translate turns a run of a block's instructions into dataflow.
-func (a *Accesses) translate(run []*ir.Instruction) corpus.Block {
+func (t translator) translate(run []*ir.Instruction) corpus.Block {
 	var block corpus.Block
 	values, usesInside := map[string]corpus.Value{}, map[string]int{}
 	for _, in := range run {
-		out := corpus.Instruction{Opcode: opcode(in), Name: in.Result, Void: in.Result == ""}
+		out := corpus.Instruction{Opcode: t.opcode(in), Name: in.Result, Void: in.Result == ""}
 		if out.Opcode == "" {
 			continue
 		}
@@ -84,41 +88,58 @@ func (a *Accesses) translate(run []*ir.Instruction) corpus.Block {
 				out.Args = slices.Insert(out.Args, min(i, len(out.Args)), corpus.Constant)
 			}
 		}
-		a.describe(in, &out)
+		t.describe(in, &out)
 		values[in.Result], block.Code = corpus.Value(len(block.Code)), append(block.Code, out)
 	}
 	for i, in := range block.Code {
-		block.Code[i].LiveOut = len(a.users[in.Name]) > usesInside[in.Name]
+		block.Code[i].LiveOut = len(t.users[in.Name]) > usesInside[in.Name]
 	}
 	return block
 }
 
+// describeIntrinsic adds the name and the accesses of one that corpus has no opcode for.
+func (t translator) describeIntrinsic(in *ir.Instruction, out *corpus.Instruction) {
+	out.Intrinsic, out.Access = intrinsic(in), t.ofIntrinsic(in, effectsOf(t.module, in))
+	if places := pointers(in); len(places) > 0 && out.Access != nil { // the address comes last
+		address := out.Args[places[0]]
+		out.Args = append(slices.Delete(out.Args, places[0], places[0]+1), address)
+	}
+}
+
 // describe adds what an instruction touches, and whether it can trap.
-func (a *Accesses) describe(in *ir.Instruction, out *corpus.Instruction) {
+func (t translator) describe(in *ir.Instruction, out *corpus.Instruction) {
+	if in.Opcode == "call" && out.Opcode != "call" {
+		out.Class = t.mappedClass(in)
+		if isGuessed(in) {
+			t.describeIntrinsic(in, out)
+		}
+		out.Safe = out.Opcode == "sqrt"
+		return
+	}
 	switch out.Opcode {
 	case "load", "store":
-		out.Access = a.Of(in)
-		out.Safe = out.Opcode == "load" && a.dereferenceable(out.Access)
+		out.Access = t.Of(in)
+		out.Safe = out.Opcode == "load" && t.dereferenceable(out.Access)
 	case "getelementptr":
 		out.Offset = !slices.ContainsFunc(in.Operands[1:], ir.Operand.IsLocal)
 	case "sdiv", "udiv", "srem", "urem":
 		divisor, err := strconv.Atoi(in.Operands[1].Value)
 		out.Safe = err == nil && divisor > 0
-	case "fdiv", "frem", "sqrt":
+	case "fdiv", "frem":
 		out.Safe = true
 	}
 }
 
 // Blocks returns a module's straight-line code. A call ends a block, and is in none.
 // Each is named SOURCE:FUNCTION:LABEL, with a count after the first run of a basic block.
-func Blocks(m *ir.Module) []corpus.Block {
+func Blocks(m *ir.Module, machine *sim.Machine) []corpus.Block {
 	var blocks []corpus.Block
 	for _, f := range m.Functions {
-		accesses, function := NewAccesses(m, f), functionName(m, f)
+		t, function := translator{NewAccesses(m, f), machine}, functionName(m, f)
 		for _, basic := range f.Blocks {
 			for rest, count := basic.Instructions, 1; len(rest) > 0; count++ {
-				end := slices.IndexFunc(rest, func(in *ir.Instruction) bool { return in.IsTerminator() || opcode(in) == "call" })
-				block := accesses.translate(rest[:end])
+				end := slices.IndexFunc(rest, func(in *ir.Instruction) bool { return in.IsTerminator() || t.opcode(in) == "call" })
+				block := t.translate(rest[:end])
 				block.Function, block.Name = function, function+":"+basic.Label[1:]
 				if count > 1 {
 					block.Name += "#" + strconv.Itoa(count)

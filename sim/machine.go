@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -107,11 +108,24 @@ func (m *Machine) WithLatency(name string, cycles int) (*Machine, error) {
 	return &changed, nil
 }
 
+// MapKeys lists the keys of `maps`, in lower case.
+func (m *Machine) MapKeys() []string { return slices.Sorted(maps.Keys(m.maps)) }
+
+// MappedClass returns the index of the class that `maps` gives for the first of names that it lists.
+func (m *Machine) MappedClass(names ...string) (int, bool) {
+	for _, name := range names {
+		if class, ok := m.maps[strings.ToLower(name)]; ok {
+			return class, true
+		}
+	}
+	return 0, false
+}
+
 // ClassFor returns the index of the class that serves the first of names that the machine knows:
 // dsp4's classes or LLVM's opcodes. `maps` decides, else a class of the same name, and else `maps.default`.
 func (m *Machine) ClassFor(names ...string) (int, bool) {
 	for _, name := range names {
-		if class, ok := m.maps[strings.ToLower(name)]; ok {
+		if class, ok := m.MappedClass(name); ok {
 			return class, true
 		}
 		if class := files.Match(name, m.classNames); class >= 0 {

@@ -57,6 +57,28 @@ type Held struct {
 	Units    int    `json:"units,omitempty"`
 }
 
+// StrayLiveOut returns a value in LiveOut that no op defines or uses, if there is one.
+func (r *Region) StrayLiveOut() (string, bool) {
+	stray := make(map[string]bool, len(r.LiveOut))
+	for _, name := range r.LiveOut {
+		stray[name] = true
+	}
+	for i := len(r.Ops) - 1; i >= 0 && len(stray) > 0; i-- {
+		for _, name := range r.Ops[i].Def {
+			delete(stray, name)
+		}
+		for _, name := range r.Ops[i].Use {
+			delete(stray, name)
+		}
+	}
+	for _, name := range r.LiveOut {
+		if stray[name] {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // Errorf returns an error that names the region and, if it came from a file, its line.
 func (r *Region) Errorf(format string, args ...any) error { return r.errorAt(r.Line, format, args...) }
 

@@ -222,6 +222,7 @@ func (f *Freezer) regions(name string, m frozenMachine, split corpus.Split, coun
 				return r, err
 			}
 		}
+		r.notices = append(r.notices, corpus.Notices(m.Machine, r.regions)...)
 		// Encoding them again makes a file's hash independent of how it was typed and saved.
 		r.blob = newBlob(sim.EncodeRegions(r.regions))
 		return r, nil

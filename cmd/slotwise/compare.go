@@ -35,7 +35,7 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := cmd.Flags()
-	c := compareCommand{schedulerFlags: addSchedulerFlags(flags)}
+	c := compareCommand{schedulerFlags: addSchedulerFlags(cmd)}
 	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+strings.Join(task.SchedulerNames(), ", "))
 	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler that the others are measured against")
 	flags.BoolVar(&c.allocate, "allocate", false, "judge by the cycles after register allocation")

@@ -29,6 +29,7 @@ type extraction struct {
 	seed                      uint64
 	minOps, maxOps            int
 	keepDuplicates, functions bool
+	census                    *llvm.Census // nil where ops are real instructions
 }
 
 func newExtractCommand(*settings) *cobra.Command {
@@ -59,6 +60,7 @@ func newExtractCommand(*settings) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		e.census = &llvm.Census{Machine: m}
 		if e.functions {
 			return extractKind[*global.Function]{
 				noun:     "functions",
@@ -71,6 +73,7 @@ func newExtractCommand(*settings) *cobra.Command {
 		}
 		regions := func(module *ir.Module) ([]*sim.Region, error) { return llvm.Regions(module, m) }
 		if strings.EqualFold(e.machine, hexagon.MachineName) { // real instructions, as compile sees them
+			e.census = nil
 			e.clang = slices.Concat(hexagon.ClangDefaults, e.clang)
 			regions = func(module *ir.Module) ([]*sim.Region, error) {
 				return hexagon.Regions(e.cmd.Context(), module.File, []byte(module.String()))
@@ -135,7 +138,15 @@ type extractKind[T any] struct {
 }
 
 func (k extractKind[T]) run(e *extraction) error {
-	items, err := llvm.Each(e.cmd.Context(), e.paths, e.clang, k.extract)
+	items, err := llvm.Each(e.cmd.Context(), e.paths, e.clang, func(module *ir.Module) ([]T, error) {
+		if e.census != nil {
+			e.census.Add(module)
+		}
+		return k.extract(module)
+	})
+	if e.census != nil {
+		printNotices(e.cmd.ErrOrStderr(), e.census.Notices())
+	}
 	if err != nil {
 		return err
 	}

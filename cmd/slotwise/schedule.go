@@ -32,7 +32,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := cmd.Flags()
-	c := scheduleCommand{schedulerFlags: addSchedulerFlags(flags)}
+	c := scheduleCommand{schedulerFlags: addSchedulerFlags(cmd)}
 	flags.StringVarP(&c.scheduler, "scheduler", "s", task.DefaultScheduler, "one of "+strings.Join(task.SchedulerNames(), ", "))
 	flags.StringVar(&c.region, "region", "", "schedule only the region with this `name`")
 	flags.BoolVar(&c.allocate, "allocate", false, "allocate registers, add spill code and schedule again")

@@ -3,20 +3,25 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"slotwise/models"
 	"slotwise/sim"
+	"slotwise/sim/corpus"
+	"slotwise/sim/view"
 	"slotwise/task"
 )
 
 // schedulerFlags are the flags that schedule and compare share.
 type schedulerFlags struct {
 	set     *pflag.FlagSet
+	log     func() io.Writer
 	machine string
 	model   string
 	options task.SchedulerOptions
@@ -38,8 +43,9 @@ const (
 	maxThreads = 1024
 )
 
-func addSchedulerFlags(set *pflag.FlagSet) *schedulerFlags {
-	f := &schedulerFlags{set: set}
+func addSchedulerFlags(cmd *cobra.Command) *schedulerFlags {
+	set := cmd.Flags()
+	f := &schedulerFlags{set: set, log: cmd.ErrOrStderr}
 	set.StringVarP(&f.machine, "machine", "m", "dsp4", "a YAML file, or one of "+strings.Join(sim.BuiltinMachines(), ", "))
 	set.StringVar(&f.model, "model", "", "policy: a model `file` (default: the shipped model)")
 	set.IntVar(&f.options.Samples, "samples", 0, "policy: draw this many schedules and keep the best (default: one greedy pass)")
@@ -55,7 +61,17 @@ func (f *schedulerFlags) read(paths []string) (*sim.Machine, []*sim.Region, erro
 		return nil, nil, err
 	}
 	regions, err := sim.ReadRegions(paths...)
-	return m, regions, err
+	if err != nil {
+		return nil, nil, err
+	}
+	printNotices(f.log(), corpus.Notices(m, regions))
+	return m, regions, nil
+}
+
+func printNotices(log io.Writer, notices []string) {
+	for _, notice := range notices {
+		fmt.Fprintln(log, "Note:", view.Printable(notice))
+	}
 }
 
 // implied returns the schedulers that the tuning flags call for.

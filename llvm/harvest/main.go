@@ -63,7 +63,7 @@ func harvestBlocks(m *sim.Machine, paths []string) error {
 	const perFunction = 30
 	blocks, err := llvm.Each(context.Background(), paths, nil, func(module *ir.Module) ([]corpus.Block, error) {
 		variant := rename(module)
-		blocks := slices.DeleteFunc(llvm.Blocks(module), func(b corpus.Block) bool { return len(b.Code) < corpus.MinOps })
+		blocks := slices.DeleteFunc(llvm.Blocks(module, m), func(b corpus.Block) bool { return len(b.Code) < corpus.MinOps })
 		for i := range blocks {
 			blocks[i].Name += variant
 		}

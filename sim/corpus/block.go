@@ -8,6 +8,7 @@
 package corpus
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -38,6 +39,9 @@ type Instruction struct {
 	Safe    bool    `json:"-"`           // it cannot trap, even if others of its opcode can
 	Access  *Access `json:"m,omitempty"`
 	Name    string  `json:"-"` // of its result; optional
+
+	Intrinsic string `json:"-"` // its name, where Opcode is only the class that it resembles
+	Class     string `json:"-"` // the machine's class for it, where that does not follow from Opcode
 }
 
 // Region selects instructions in a style, and gives them the machine's classes.
@@ -62,6 +66,7 @@ func (b Block) Ops(m *sim.Machine) []sim.Op {
 			op.Class, _ = Class(m, in.Opcode)
 			classes[in.Opcode] = op.Class
 		}
+		op.Class, op.Text = cmp.Or(in.Class, op.Class), in.Intrinsic
 		for _, arg := range in.Args {
 			op.Use = append(op.Use, b.name(arg))
 		}

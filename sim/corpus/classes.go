@@ -11,7 +11,10 @@ import (
 // that it runs. Any other opcode runs on the ALU.
 var opcodes = []struct{ class, runs string }{
 	{"store", "store call"},
-	{"alu", ""},
+	{"alu", "add sub and or xor icmp select getelementptr fneg freeze extractvalue insertvalue " +
+		"trunc zext sext ptrtoint ptrtoaddr inttoptr bitcast addrspacecast " +
+		"abs smax smin umax umin scmp ucmp fabs copysign is.fpclass ptrmask expect sadd.sat ssub.sat uadd.sat usub.sat " +
+		"sadd.with.overflow ssub.with.overflow uadd.with.overflow usub.with.overflow"},
 	{"shift", "shl lshr ashr fshl fshr bswap bitreverse ctlz cttz ctpop sshl.sat ushl.sat shufflevector extractelement insertelement"},
 	{"mul", "mul fmul smul.with.overflow umul.with.overflow smul.fix umul.fix smul.fix.sat umul.fix.sat"},
 	{"fadd", "fadd fsub fcmp fpext fptrunc fptosi fptoui sitofp uitofp fptosi.sat fptoui.sat minnum maxnum minimum maximum " +
@@ -38,6 +41,12 @@ func rank(opcode string) int {
 		return rank
 	}
 	return alu
+}
+
+// IsOpcode reports whether a name is one of dsp4's classes, or an opcode that has its place among them.
+func IsOpcode(name string) bool {
+	_, ok := rankOf[name]
+	return ok
 }
 
 // GenericClass returns dsp4's class for an opcode.

@@ -37,7 +37,8 @@ func (b Block) Select(style Style) Block {
 				args = append(args, arg)
 			case style.isFreeCast(code, before, arg), isAddress && style.foldsAddress(code[arg]):
 				args, folded[arg] = append(args, code[arg].Args...), true
-			case style.Fuse && before[arg] == 1 && accumulates(in.Opcode, code[arg].Opcode):
+			case style.Fuse && before[arg] == 1 && code[arg].Intrinsic == "" && in.Intrinsic == "" &&
+				accumulates(in.Opcode, code[arg].Opcode):
 				args, folded[arg] = slices.Insert(args, 0, code[arg].Args...), true // the addend comes last
 				in.Opcode = fused[code[arg].Opcode]
 			default:
@@ -108,7 +109,7 @@ func (b Block) Unfuse() Block {
 	renumbered := make([]Value, len(b.Code))
 	for i, in := range b.Code {
 		in.Args = renumber(slices.Clone(in.Args), renumbered)
-		if in.Opcode == "fmuladd" && len(in.Args) == 3 {
+		if in.Opcode == "fmuladd" && in.Class == "" && len(in.Args) == 3 {
 			product := Instruction{Opcode: "fmul", Args: in.Args[:2], Name: b.name(Value(i)) + "*"}
 			in.Opcode, in.Args, code = "fadd", []Value{Value(len(code)), in.Args[2]}, append(code, product)
 		}
