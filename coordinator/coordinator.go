@@ -19,6 +19,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"slotwise/coordinator/search"
 	"slotwise/schema"
 	"slotwise/store"
 )
@@ -41,6 +42,7 @@ type Config struct {
 	Version  string
 	// Restore returns a Freeze that reads only a Submission's sources.
 	Restore func(sources map[string][]byte) Freeze
+	Check   search.Check
 
 	// Lease is how long a worker may be silent before its jobs go to others.
 	// Every other interval of recovery is a fraction or a multiple of it.

@@ -30,7 +30,7 @@ func TestOneSweepRunsToItsEnd(t *testing.T) {
 	c.expect("0.001", "SELECT DISTINCT params -> 'learning_rate' FROM evaluations JOIN runs USING (run_id) WHERE split = 'test'")
 	c.expect("evaluate 14; gradient 60; init 4; rollout 60; update 40",
 		"SELECT kind, count(*) FROM jobs WHERE state = 'finished' AND attempts = 1 AND worker = 'w' GROUP BY 1 ORDER BY 1")
-	c.expect("24 0", `SELECT count(*), count(*) FILTER (WHERE available <> (m.iteration IN (5, best_iteration))) FROM models m JOIN runs USING (run_id)`)
+	c.expect("24 0", `SELECT count(*), count(*) FILTER (WHERE available <> (m.iteration IN (5, best_iteration, lasting_iteration))) FROM models m JOIN store.run r ON r.id = m.run_id`)
 
 	best, err := c.FindModel(t.Context(), "a")
 	c.must(err)

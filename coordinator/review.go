@@ -17,6 +17,7 @@ type review struct {
 	sweep    store.Sweep
 	version  string
 	numerics int
+	check    search.Check
 
 	trials []search.Trial
 
@@ -46,7 +47,7 @@ func (v *review) read(ctx context.Context, numbers []int, all bool) error {
 // decide applies the search's actions. It calls freezer only if there are trials to start.
 func (v *review) decide(ctx context.Context, freezer func() (Freeze, error)) error {
 	for {
-		actions := search.Decide(v.sweep.Definition, v.trials)
+		actions := search.Decide(v.sweep.Definition, v.trials, v.check)
 		v.change(actions.Change)
 		if len(actions.Start) == 0 {
 			return nil
@@ -55,30 +56,14 @@ func (v *review) decide(ctx context.Context, freezer func() (Freeze, error)) err
 		if err != nil {
 			return err
 		}
-		refusals, extended := len(v.refusals), v.extend(actions.Start)
+		refusals := len(v.refusals)
 		if err := v.start(ctx, actions.Start, freeze); err != nil {
 			return err
 		}
-		if !extended && len(v.refusals) == refusals { // either of which is news to the search
+		if len(v.refusals) == refusals { // else there is news for the search
 			return nil
 		}
 	}
-}
-
-// extend moves the finish line of new trials to where a user has moved the others', and reports whether it did.
-func (v *review) extend(trials []search.Trial) (extended bool) {
-	line := 0
-	for i := range v.trials {
-		if trial := &v.trials[i]; trial.Iterations > trial.Params.Iterations {
-			line = max(line, trial.Iterations)
-		}
-	}
-	for i := range trials {
-		if trials[i].Iterations < line {
-			trials[i].Iterations, extended = line, true
-		}
-	}
-	return extended
 }
 
 // checkSize refuses a spec that would not fit in a job's message.

@@ -101,12 +101,12 @@ func (r *run) apply(step store.Step, result *schema.Result) []store.Step {
 	switch {
 	case step.Kind == schema.Evaluate:
 		delete(r.Due, step.Iteration)
-		r.score(step.Iteration, result.Metrics)
+		r.score(step.Iteration, result.Metrics, r.alwaysEvaluates(step.Iteration))
 		return r.advance()
 
 	case r.checkpoints(step):
 		r.Iteration, r.Checkpoint, r.Model, r.Round = step.Iteration, result.State, result.Model, nil
-		r.score(step.Iteration, result.Metrics)
+		r.score(step.Iteration, result.Metrics, true)
 		if !r.evaluates(r.Iteration) {
 			return r.advance()
 		}
@@ -128,16 +128,23 @@ func (r *run) apply(step store.Step, result *schema.Result) []store.Step {
 
 // needs reports whether the run still has a use for an iteration's checkpoint.
 func (r *run) needs(iteration int) bool {
-	return iteration == r.Iteration || iteration > 0 && iteration == r.Best.Iteration || r.Due[iteration] != ""
+	isBest := iteration > 0 && (iteration == r.Best.Iteration || iteration == r.Lasting.Iteration)
+	return iteration == r.Iteration || isBest || r.Due[iteration] != ""
 }
 
 func (r *run) evaluates(iteration int) bool {
-	return iteration > 0 &&
-		(iteration == r.Budget || iteration%r.Spec.Params.EvalEvery == 0 || slices.Contains(r.sweep.Rungs(r.Iterations), iteration))
+	return iteration > 0 && (iteration == r.Budget || r.alwaysEvaluates(iteration))
 }
 
-// score keeps the latest and the best value of the sweep's metric. Of equal ones the earliest is best.
-func (r *run) score(iteration int, metrics map[string]float64) {
+// alwaysEvaluates reports whether an iteration is evaluated however long the run is.
+func (r *run) alwaysEvaluates(iteration int) bool {
+	return iteration%r.Spec.Params.EvalEvery == 0 || slices.Contains(r.sweep.Rungs(iteration+1), iteration)
+}
+
+// score keeps the latest and the best value of the sweep's metric. A score is lasting if a longer
+// run would have it too. Any other can be the best only while it is the latest, so that an
+// extended run has the same best as one that was long from the start.
+func (r *run) score(iteration int, metrics map[string]float64, lasting bool) {
 	value, ok := metrics[r.sweep.Metric.Name]
 	if !ok || iteration == 0 {
 		return
@@ -146,8 +153,17 @@ func (r *run) score(iteration int, metrics map[string]float64) {
 	if iteration > r.Latest.Iteration {
 		r.Latest = score
 	}
-	loss, best := r.sweep.Metric.Loss(value), r.sweep.Metric.Loss(r.Best.Value)
-	if r.Best.Iteration == 0 || loss < best || loss == best && iteration < r.Best.Iteration {
-		r.Best = score
+	if lasting {
+		r.Lasting = r.better(r.Lasting, score)
 	}
+	r.Best = r.better(r.Lasting, r.Latest)
+}
+
+// better returns the better of two scores, or the earlier of equals. The first may be absent.
+func (r *run) better(a, b store.Score) store.Score {
+	lossA, lossB := r.sweep.Metric.Loss(a.Value), r.sweep.Metric.Loss(b.Value)
+	if a.Iteration == 0 || lossB < lossA || lossB == lossA && b.Iteration < a.Iteration {
+		return b
+	}
+	return a
 }

@@ -96,7 +96,7 @@ func TestARunIsTheSameInAnyOrderOfResultsAndUpsets(t *testing.T) {
 func TestTheEarliestOfEqualScoresIsBest(t *testing.T) {
 	r := &run{sweep: &schema.Sweep{Metric: schema.Objective{Name: "cycles", Goal: "minimize"}}}
 	for _, score := range []store.Score{{Value: 5, Iteration: 30}, {Value: 9, Iteration: 40}, {Value: 5, Iteration: 10}, {Value: 5, Iteration: 20}} {
-		r.score(score.Iteration, map[string]float64{"cycles": score.Value})
+		r.score(score.Iteration, map[string]float64{"cycles": score.Value}, true)
 	}
 	if r.Best != (store.Score{Value: 5, Iteration: 10}) || r.Latest != (store.Score{Value: 9, Iteration: 40}) {
 		t.Errorf("best %v, latest %v", r.Best, r.Latest)

@@ -17,6 +17,7 @@ import (
 type Submission struct {
 	Sweep   *schema.Sweep
 	Version string
+	Check   search.Check
 	Freeze  Freeze
 	Sources func() map[string][]byte // all that Freeze has read, by name
 	// CheckParent says why a configuration cannot start from a checkpoint. Only a sweep with parents needs it.
@@ -59,7 +60,7 @@ func Submit(ctx context.Context, st *store.Store, submission Submission) (Submit
 			return err
 		}
 
-		v := review{tx: tx, sweep: sweep, version: submission.Version}
+		v := review{tx: tx, sweep: sweep, version: submission.Version, check: submission.Check}
 		if err := v.addRuns(ctx, 0); err != nil { // of new seeds
 			return err
 		}
@@ -90,7 +91,10 @@ func Submit(ctx context.Context, st *store.Store, submission Submission) (Submit
 // new sweep's first trials, which can take minutes: in the transaction, the coordinator would wait.
 func readInputs(submission Submission, isNew bool) (notices []string, err error) {
 	sweep := submission.Sweep
-	trials := search.Decide(sweep, nil).Start
+	if notices, err = search.Skips(sweep, submission.Check); err != nil {
+		return nil, err
+	}
+	trials := search.Decide(sweep, nil, submission.Check).Start
 	if !isNew {
 		trials = trials[:1]
 	}
@@ -98,15 +102,7 @@ func readInputs(submission Submission, isNew bool) (notices []string, err error)
 	for _, trial := range trials {
 		configurations = append(configurations, trial.Params)
 	}
-	for _, parameter := range sweep.Varied() {
-		for _, value := range parameter.Values {
-			if _, isText := value.(string); isText {
-				params := trials[0].Params // not the defaults, which may not suit the sweep's other values
-				params.Set(parameter.Name, value)
-				configurations = append(configurations, params)
-			}
-		}
-	}
+	configurations = append(configurations, search.Coverage(sweep, trials[0].Params, submission.Check)...)
 	for _, params := range slices.Compact(configurations) {
 		frozen, err := submission.Freeze(params)
 		if err != nil {

@@ -123,7 +123,10 @@ func (c *commit) reviewAll(ctx context.Context) error {
 
 func (c *commit) review(ctx context.Context, s *sweep) error {
 	c.write()
-	v := review{tx: c.tx, sweep: s.Sweep, trials: s.trials, version: c.config.Version, numerics: c.config.Numerics}
+	v := review{
+		tx: c.tx, sweep: s.Sweep, trials: s.trials,
+		version: c.config.Version, numerics: c.config.Numerics, check: c.config.Check,
+	}
 	if err := v.read(ctx, s.rested, s.stale); err != nil {
 		return err
 	}
@@ -138,8 +141,8 @@ func (c *commit) review(ctx context.Context, s *sweep) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.runs)) {
 		r := s.runs[id]
-		if trial := &v.trials[r.Trial]; r.Budget != trial.Budget || r.Iterations != trial.Iterations {
-			r.Budget, r.Iterations = trial.Budget, trial.Iterations
+		if trial := &v.trials[r.Trial]; r.Budget < trial.Budget || r.Iterations < trial.Iterations {
+			r.Budget, r.Iterations = max(r.Budget, trial.Budget), max(r.Iterations, trial.Iterations)
 			c.follow(s, r, r.advance())
 		}
 	}

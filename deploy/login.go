@@ -27,7 +27,7 @@ func LoginOf(pool *pgxpool.Pool) Login {
 		value, _ := url.PathUnescape(match[2])
 		l.options.Set(match[1], value)
 	}
-	if l.config.RuntimeParams["default_transaction_read_only"] == "on" {
+	if pool.Config().AfterConnect != nil { // the owner's login, which OpenReader has made read-only
 		l.options.Set("options", "-c default_transaction_read_only=on")
 	}
 	return l

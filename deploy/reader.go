@@ -28,9 +28,12 @@ func (d Database) OpenGivenReader(ctx context.Context) (*pgxpool.Pool, error) {
 // with read-only transactions, so callers must still run one statement at a time and roll it back.
 func OpenReader(ctx context.Context, owner *pgxpool.Pool) (*pgxpool.Pool, error) {
 	asOwner := owner.Config()
-	asOwner.ConnConfig.RuntimeParams["default_transaction_read_only"] = "on"
-
 	asReader := asOwner.Copy()
+	// Not a startup parameter, which PgBouncer would refuse.
+	asOwner.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SET default_transaction_read_only = on")
+		return err
+	}
 	login := asReader.ConnConfig
 	var err error
 	if login.Password, err = readerPassword(login.Password); err != nil {

@@ -3,6 +3,7 @@ DO $$
 DECLARE
     reader   text := current_setting('slotwise.reader');
     password text := nullif(current_setting('slotwise.password'), '');
+    setting  record;
     relation record;
     maker    regprocedure;
 BEGIN
@@ -13,6 +14,20 @@ BEGIN
     ELSIF current_setting('slotwise.reset')::boolean AND password IS NOT NULL THEN
         EXECUTE format('ALTER ROLE %I PASSWORD %L', reader, password);
     END IF;
+    -- The role's defaults, unless someone has chosen others. Only a superuser may limit temporary files.
+    FOR setting IN
+        SELECT * FROM (VALUES ('default_transaction_read_only', 'on'),
+                              ('client_connection_check_interval', '1s'),
+                              ('temp_file_limit', '256MB')) AS defaults (name, value)
+        WHERE NOT EXISTS (SELECT FROM pg_roles, unnest(rolconfig) AS chosen
+                          WHERE rolname = reader AND split_part(chosen, '=', 1) = name)
+    LOOP
+        BEGIN
+            EXECUTE format('ALTER ROLE %I SET %I = %L', reader, setting.name, setting.value);
+        EXCEPTION WHEN insufficient_privilege OR invalid_parameter_value OR read_only_sql_transaction THEN
+            NULL;
+        END;
+    END LOOP;
     FOR relation IN
         SELECT c.oid::regclass AS name, c.relnamespace::regnamespace AS schema
         FROM pg_class c

@@ -15,6 +15,7 @@ import (
 type board struct {
 	Trials []store.Standing
 	Varied []schema.Parameter
+	Metric string
 	Tested bool // the winner has a score on the test corpus
 }
 
@@ -22,7 +23,7 @@ func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
 	var all []board
 	for i, trial := range standings {
 		if i == 0 || trial.Board != standings[i-1].Board {
-			all = append(all, board{})
+			all = append(all, board{Metric: sweep.Definition.Metric.Name})
 		}
 		b := &all[len(all)-1]
 		b.Trials = append(b.Trials, trial)
@@ -42,29 +43,6 @@ func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
 func (b board) Heading() string {
 	first := b.Trials[0]
 	return fmt.Sprintf("task %s, machine %s, regions %s", first.Task, first.Machine, first.Corpus)
-}
-
-// Verdict says in words what the winner's test score is, and whether the seeds tell it from the runner-up.
-func (b board) Verdict() []string {
-	var lines []string
-	winner := b.Trials[0]
-	if b.Tested {
-		line := "On the test regions the winner scores " + score(winner.Test.Mean)
-		if winner.Test.Low != nil {
-			line += " (" + interval(winner.Test) + ")"
-		}
-		lines = append(lines, line+".")
-	}
-	if len(b.Trials) < 2 || !b.Trials[1].Complete {
-		return lines
-	}
-	switch first, second := winner.Eval, b.Trials[1].Eval; {
-	case first.Low == nil || second.Low == nil:
-		lines = append(lines, "One seed gives no interval. Add seeds before you trust the order.")
-	case *first.Low <= *second.High && *second.Low <= *first.High:
-		lines = append(lines, "The intervals of the first two overlap. More seeds would settle their order.")
-	}
-	return lines
 }
 
 func optional(number *int) string {

@@ -41,6 +41,9 @@ type Sweep struct {
 	Parameters     []Parameter     `json:"parameters"` // those the file names, in its order
 	Defaults       Params          `json:"defaults"`   // as they were when the sweep was first read
 
+	// Extended is the length to which a user has extended the whole sweep, or 0. No trial is shorter.
+	Extended int `json:"extended,omitempty"`
+
 	Path    string   `json:"-"`
 	Notices []string `json:"-"` // for the user, such as keys that were ignored
 	lines   map[string]int
@@ -80,6 +83,8 @@ type Parameter struct {
 	Values        []any         `json:"values,omitempty"` // each a string, bool or float64
 	Probabilities []float64     `json:"probabilities,omitempty"`
 	Distribution  *Distribution `json:"distribution,omitempty"`
+
+	multiples []any // of q, for a grid that steps from a min that is none. A stored sweep may have these.
 }
 
 // Varies reports whether trials can differ in the parameter.

@@ -16,7 +16,13 @@ import (
 // Parameters that next does not name keep the defaults frozen in s.
 func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 	grown := *next
-	grown.Defaults = s.Defaults
+	grown.Defaults, grown.Extended = s.Defaults, s.Extended
+	grown.Parameters = slices.Clone(next.Parameters)
+	for i, p := range grown.Parameters {
+		if was := s.Parameter(p.Name); p.multiples != nil && !p.covers(was) && subset(was.Values, p.multiples) {
+			grown.Parameters[i].Values = p.multiples
+		}
+	}
 	var differences []string
 	differ := func(key, was, is string) {
 		differences = append(differences, files.Errorf(next.Path, next.lines[key], "%q was %s, and is now %s", key, was, is).Error())

@@ -23,7 +23,10 @@ const (
 // sweepKeys are the top-level keys that count, and ignoredKeys the rest of Weights & Biases'.
 var (
 	sweepKeys   = []string{"name", "description", "method", "metric", "seeds", "parameters", "run_cap", "early_terminate", "lookahead", "search_seed"}
-	ignoredKeys = []string{"program", "command", "project", "entity", "controller", "job", "docker_image_uri", "apiVersion", "kind"}
+	ignoredKeys = []string{
+		"program", "command", "project", "entity", "controller", "job", "image_uri",
+		"docker_image_uri", "apiVersion", "kind",
+	}
 )
 
 // betterHigher lists the metrics that nobody means to minimise without saying so.

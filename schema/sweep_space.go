@@ -136,7 +136,7 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 		}
 		d := readDistribution(info, kind, at, fields)
 		if s.Method == Grid && at.Err() == nil {
-			p.Values = gridValues(info, kind, d, at)
+			p.Values, p.multiples = s.gridValues(info, kind, d, at)
 		} else {
 			p.Distribution = &d
 		}
@@ -290,6 +290,9 @@ func checkRange(info *ParamInfo, kind string, d Distribution, at files.YAML) {
 	case d.Exponents && (least < info.Min*(1-slack) || most > info.Max*(1+slack) || least > info.Max || most < info.Min):
 		at.Failf("%q must be from %s, but %s takes logarithms as bounds and gives %.4g to %.4g; did you mean %s_values?",
 			info.Name, info.Allowed(), kind, least, most, kind)
+	case d.Exponents && areFractions(kind, d):
+		at.Failf("%s takes logarithms as bounds, so %q would be from %.4g to %.4g; did you mean %s_values?",
+			kind, info.Name, least, most, kind)
 	case d.Exponents, least >= info.Min && most <= info.Max:
 	case d.Shape == Uniform:
 		at.Failf("%q must be from %s, not %s to %s", info.Name, info.Allowed(), FormatValue(least), FormatValue(most))
@@ -298,21 +301,41 @@ func checkRange(info *ParamInfo, kind string, d Distribution, at files.YAML) {
 	}
 }
 
-// gridValues lists the values of a distribution that has evenly spaced ones.
-func gridValues(info *ParamInfo, kind string, d Distribution, at files.YAML) []any {
+// areFractions reports whether logarithmic bounds were typed between 0 and 1, where they are surely meant as values.
+func areFractions(kind string, d Distribution) bool {
+	least, most := d.A, d.B
+	if kind == "inv_log_uniform" {
+		least, most = -d.B, -d.A
+	}
+	return least >= 0 && most < 1 || least > 0 && most == 1
+}
+
+// gridValues lists the values of a distribution that has evenly spaced ones. As in Weights & Biases,
+// q_uniform steps from min. If that is no multiple of q, it also returns the multiples.
+func (s *Sweep) gridValues(info *ParamInfo, kind string, d Distribution, at files.YAML) (values, multiples []any) {
 	if kind != "int_uniform" && kind != "q_uniform" {
-		at.Failf(`a grid cannot try every value of the distribution %s; list "values", or set "method" to random or bayes`, kind)
-		return nil
+		const advice = `list "values", or set "method" to random or bayes`
+		at.Failf("a grid cannot try every value of the distribution %s; %s", kind, advice)
+		return nil, nil
 	}
 	const slack = 1e-9
-	first, last := math.Ceil(d.A/d.Q-slack), math.Floor(d.B/d.Q+slack)
-	if !(first <= last && last-first < maxValues) {
-		at.Failf("%q must take 1 to %d values in a grid, not %.0f", info.Name, maxValues, last-first+1)
-		return nil
+	steps := func(origin float64) (values []any) {
+		first, last := math.Ceil((d.A-origin)/d.Q-slack), math.Floor((d.B-origin)/d.Q+slack)
+		for i := 0.0; i <= min(last-first, maxValues); i++ {
+			values = append(values, Significant(origin+Multiple(first+i, d.Q), 15))
+		}
+		return values
 	}
-	values := make([]any, int(last-first)+1)
-	for i := range values {
-		values[i] = Multiple(first+float64(i), d.Q)
+	values = steps(0)
+	switch {
+	case kind == "int_uniform" || len(values) > 0 && values[0] == d.A:
+	case info.Step != 0 && math.Mod(d.A, info.Step) != 0:
+		s.notice(at, `%q cannot be %s, so the grid takes the multiples of "q"`, info.Name, FormatValue(d.A))
+	default:
+		values, multiples = steps(d.A), values
 	}
-	return slices.Compact(values)
+	if len(values) == 0 || len(values) > maxValues {
+		at.Failf("%q must take 1 to %d values in a grid; change its bounds or its step", info.Name, maxValues)
+	}
+	return slices.Compact(values), multiples
 }

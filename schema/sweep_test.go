@@ -210,3 +210,23 @@ func TestNullAndListsAsValues(t *testing.T) {
 		t.Errorf("got %s", encode(t, got))
 	}
 }
+
+func TestAGridStepsFromMinUnlessItIsStoredOtherwise(t *testing.T) {
+	next := parseSweep(t, "image_uri: x\nparameters: {clip: {distribution: q_uniform, min: 0.15, max: 0.4, q: 0.1}}")
+	if got := next.Parameter("clip").Values; !slices.Equal(got, []any{0.15, 0.25, 0.35}) {
+		t.Errorf("got %v", got)
+	}
+	grown, err := parseSweep(t, "parameters: {clip: {values: [0.2, 0.3, 0.4]}}").Grow(next)
+	if err != nil || !slices.Equal(grown.Parameter("clip").Values, []any{0.2, 0.3, 0.4}) {
+		t.Errorf("got %+v, %v", grown, err)
+	}
+}
+
+func TestValuesTypedAsExponentsAreRefused(t *testing.T) {
+	for _, kind := range []string{"log_uniform", "inv_log_uniform"} {
+		text := "method: random\nparameters: {value_weight: {distribution: " + kind + ", min: 0.003, max: 0.3}}"
+		if _, err := schema.ParseSweep("s.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), kind+"_values") {
+			t.Errorf("%s: got %v", kind, err)
+		}
+	}
+}

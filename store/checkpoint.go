@@ -26,7 +26,7 @@ var (
 
 // FindModel returns the checkpoint that a user means by one of these, tried in order:
 //
-//	SWEEP          the best of its top configuration
+//	SWEEP          the best of the top configuration on its first board
 //	RUN            the best of that run_id, or its latest if it has no score
 //	RUN:ITERATION
 //	HASH           the first 8 or more digits of a model_sha256
@@ -52,15 +52,38 @@ func findModel(ctx context.Context, db querier, read, reference string) (Checkpo
 	}
 }
 
+// Winner is the best checkpoint of the top configuration on one board.
+type Winner struct {
+	Board     int
+	Params    map[string]any
+	Run       int64
+	Iteration int
+}
+
+// Winners returns the winner of each of a sweep's boards that has one, in the boards' order. It fails if none has.
+func (s *Store) Winners(ctx context.Context, sweep Sweep) ([]Winner, error) {
+	return winnersOf(ctx, s.pool, sweep)
+}
+
+func winnersOf(ctx context.Context, db querier, sweep Sweep) ([]Winner, error) {
+	fields := func(w *Winner) []any { return []any{&w.Board, &w.Params, &w.Run, &w.Iteration} }
+	winners, err := collect(ctx, db, fields, "best_of_boards", sweep.ID)
+	if err == nil && len(winners) == 0 {
+		err = fmt.Errorf("the sweep %q has no model with a score", sweep.Name)
+	}
+	return winners, err
+}
+
 // locate returns the Run and Iteration that a reference means.
 func locate(ctx context.Context, db querier, reference string) (place Checkpoint, err error) {
 	fields := func(c *Checkpoint) []any { return []any{&c.Run, &c.Iteration} }
 	sweep, err := one(ctx, db, sweepFields, "sweep_named", reference)
 	if err == nil {
-		if place, err = one(ctx, db, fields, "best_of_sweep", sweep.ID); errors.Is(err, pgx.ErrNoRows) {
-			err = fmt.Errorf("the sweep %q has no model with a score", reference)
+		winners, err := winnersOf(ctx, db, sweep)
+		if err != nil {
+			return place, err
 		}
-		return place, err
+		return Checkpoint{Run: winners[0].Run, Iteration: winners[0].Iteration}, nil
 	}
 	if !errors.Is(err, pgx.ErrNoRows) {
 		return place, err

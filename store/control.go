@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"slotwise/schema"
 )
 
 // MaxIterations is the limit of the parameter "iterations".
@@ -156,24 +154,57 @@ func (s *Store) Retry(ctx context.Context, selection Selection) (int, error) {
 	})
 }
 
-// Extend moves the finish line of a sweep's runs out to so many iterations in all.
+// Extend moves the finish line of a sweep out to so many iterations in all, for its later trials too.
 func (s *Store) Extend(ctx context.Context, name string, iterations int) (int, error) {
-	if iterations < 1 || iterations > MaxIterations {
-		return 0, fmt.Errorf("the iterations are %d, and must be %s", iterations, schema.Param("iterations").Allowed())
-	}
 	return s.control(ctx, Selection{Sweep: name}, func(tx *Tx, sweep Sweep, _ []int64) (int, error) {
-		if sweep.Cancelled {
-			return 0, fmt.Errorf("the sweep %q was cancelled; `slotwise resume` it first", name)
+		if err := tx.checkExtension(ctx, sweep, nil, iterations); err != nil {
+			return 0, err
 		}
-		shortest, err := one(ctx, tx, whole[int], "shortest_trial", sweep.ID)
+		sweep.Definition.Extended = max(sweep.Definition.Extended, iterations)
+		tx.Redefine(sweep.ID, sweep.Definition)
+		return one(ctx, tx, whole[int], "extend_sweep", sweep.ID, iterations)
+	})
+}
+
+// ExtendSome trains the selected runs, and all those of some trials, to so many iterations in all,
+// even if the search has stopped them.
+func (s *Store) ExtendSome(ctx context.Context, selection Selection, trials []int64, iterations int) (int, error) {
+	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
+		type member struct{ trial, run int64 }
+		fields := func(m *member) []any { return []any{&m.trial, &m.run} }
+		members, err := collect(ctx, tx, fields, "runs_of_trials", sweep.ID, trials)
 		if err != nil {
 			return 0, err
 		}
-		if iterations < shortest {
-			return 0, fmt.Errorf("the runs of %q already go to iteration %d; give the total, not the number to add", name, shortest)
+		for _, m := range members {
+			if m.run == 0 {
+				return 0, fmt.Errorf("the sweep %q has no trial %d", sweep.Name, m.trial)
+			}
+			runs = append(runs, m.run)
 		}
-		return one(ctx, tx, whole[int], "extend_trials", sweep.ID, iterations)
+		if err := tx.checkExtension(ctx, sweep, runs, iterations); err != nil {
+			return 0, err
+		}
+		extended, err := one(ctx, tx, whole[int], "extend_runs", sweep.ID, runs, iterations)
+		tx.exec("extend_whole_trials", sweep.ID, runs, iterations)
+		return extended, err
 	})
+}
+
+// checkExtension says why some runs, or all for nil, cannot be extended to so many iterations.
+func (tx *Tx) checkExtension(ctx context.Context, sweep Sweep, runs []int64, iterations int) error {
+	if iterations < 1 || iterations > MaxIterations {
+		return fmt.Errorf("the iterations are %d, and must be from 1 to %d", iterations, MaxIterations)
+	}
+	if sweep.Cancelled {
+		return fmt.Errorf("the sweep %q was cancelled; `slotwise resume` it first", sweep.Name)
+	}
+	shortest, err := one(ctx, tx, whole[int], "shortest_run", sweep.ID, runs)
+	if err == nil && iterations < shortest {
+		const advice = "give the total, not the number to add"
+		err = fmt.Errorf("the runs of %q already go to iteration %d; %s", sweep.Name, shortest, advice)
+	}
+	return err
 }
 
 // Delete removes a sweep with all its results and models. It refuses while other sweeps descend from it.

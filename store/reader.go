@@ -101,11 +101,18 @@ type Standing struct {
 	Complete              bool
 	Seeds, FailedSeeds    int
 	Eval, Test            Estimate
+
+	// By seed, and only for the first two of a board.
+	EvalScores, TestScores []SeedScores `db:"-"`
 }
 
 // Leaderboard returns all of a sweep's configurations, by board and then best first.
 func (r *Reader) Leaderboard(ctx context.Context, sweep string) ([]Standing, error) {
-	return readAll[Standing](ctx, r, "leaderboard", sweep)
+	standings, err := readAll[Standing](ctx, r, "leaderboard", sweep)
+	if err != nil {
+		return nil, err
+	}
+	return standings, r.addScores(ctx, sweep, standings)
 }
 
 // LeaderboardJSON returns the first rows of each of a sweep's boards, with all the view's columns.

@@ -54,6 +54,9 @@ func (r *Reader) query(ctx context.Context, text string, out RowWriter) error {
 		return err
 	}
 	defer tx.Rollback(context.WithoutCancel(ctx)) //nolint:errcheck // there is nothing to undo
+	if _, err := tx.Exec(ctx, statement("limit_query")); err != nil {
+		return err
+	}
 	types := tx.Conn().TypeMap()
 	result := tx.Conn().PgConn().ExecParams(ctx, text, nil, nil, nil, nil) // all cells as text
 	defer result.Close()
@@ -130,6 +133,8 @@ func (r *Reader) explain(ctx context.Context, text string, refusal *pgconn.PgErr
 		advice = fmt.Sprintf("; a parameter is in the column params, as params ->> '%s'", name)
 	case strings.Contains(refusal.Message, "round(double precision, integer)"):
 		advice = "; write round(x::numeric, digits)"
+	case refusal.Code == "53400" && strings.Contains(refusal.Message, "temp_file_limit"):
+		advice = "; the limit spares the disk that training writes to, so sort or group fewer rows"
 	case refusal.Routine == "exec_parse_message":
 		advice = "; give one statement at a time"
 	case refusal.Hint != "" && refusal.Code != "55000":

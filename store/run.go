@@ -29,6 +29,7 @@ type Run struct {
 	Due        map[int]schema.Hash // the checkpoints that await evaluation, by iteration
 
 	Latest, Best Score
+	Lasting      Score // the best of the scores that a longer run would have too
 	Seconds      float64
 	Error        string
 	Parked       bool // it has lost its jobs, and is to be stored as ready
@@ -73,7 +74,8 @@ func (tx *Tx) runs(ctx context.Context, which string, args ...any) ([]Run, error
 		// The run's numerics come after its spec, and replace those that it was frozen with.
 		return []any{&r.ID, &r.Sweep, &r.Trial, &r.Seed, overlay{&r.Spec}, &r.Spec.Numerics, &r.Parent, &r.Iterations, &r.Budget,
 			&r.Iteration, &r.Checkpoint, &r.Model, &r.Round, &r.Due,
-			&r.Latest.Value, &r.Latest.Iteration, &r.Best.Value, &r.Best.Iteration, &r.Seconds}
+			&r.Latest.Value, &r.Latest.Iteration, &r.Best.Value, &r.Best.Iteration,
+			&r.Lasting.Value, &r.Lasting.Iteration, &r.Seconds}
 	}, "runs", ids)
 }
 
@@ -96,6 +98,8 @@ func (tx *Tx) SaveRuns(runs []*Run) {
 		column(runs, func(r *Run) int { return r.Latest.Iteration }),
 		column(runs, func(r *Run) float64 { return r.Best.Value }),
 		column(runs, func(r *Run) int { return r.Best.Iteration }),
+		column(runs, func(r *Run) float64 { return r.Lasting.Value }),
+		column(runs, func(r *Run) int { return r.Lasting.Iteration }),
 		column(runs, func(r *Run) float64 { return r.Seconds }))
 }
 
@@ -111,7 +115,8 @@ func (tx *Tx) AddCheckpoint(checkpoint Checkpoint, hash schema.Hash, pinned bool
 }
 
 // Thin deletes the checkpoints of runs, as saved, that are of no more use. It keeps the latest,
-// the best, those that are pinned, those that await an evaluation or its retry, and the parents of other runs.
+// the best and the lasting best, those that are pinned, those that await an evaluation or its retry,
+// and the parents of other runs.
 func (tx *Tx) Thin(runs []int64) {
 	if len(runs) > 0 {
 		tx.exec("thin_checkpoints", runs)

@@ -88,7 +88,7 @@ func (s *Store) Submit(ctx context.Context, definition *schema.Sweep, fill func(
 
 // Redefine replaces a sweep's definition.
 func (tx *Tx) Redefine(id SweepID, definition *schema.Sweep) {
-	tx.exec("redefine_sweep", id, definition)
+	tx.exec("redefine_sweep", id, definition, definition.MetricParameters())
 }
 
 // MarkChanged has the coordinator look at a sweep again.

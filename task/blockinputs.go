@@ -43,16 +43,22 @@ type (
 	}
 )
 
+// checkAllocated refuses what does not go with the reward allocated.
+func checkAllocated(p schema.Params) error {
+	switch {
+	case p.Direction != "top-down":
+		return errors.New("reward allocated counts registers from the region's start, so direction must be top-down")
+	case p.Algorithm == "imitation" || p.WarmStart > 0:
+		return errors.New("the exact scheduler ignores registers, so reward allocated cannot imitate it; " +
+			"use ppo or self-labelling, without warm_start")
+	}
+	return nil
+}
+
 func (blockTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) error {
-	if p.Reward == "allocated" {
-		switch {
-		case p.Direction != "top-down":
-			return errors.New("reward allocated counts registers from the region's start, so direction must be top-down")
-		case p.Algorithm == "imitation" || p.WarmStart > 0:
-			return errors.New("the exact scheduler ignores registers, so reward allocated cannot imitate it; use ppo or self-labelling, without warm_start")
-		case p.Actions != block.Wait:
-			frozen.Notices = append(frozen.Notices, "with reward allocated, actions: wait is best: no other lets the policy hold a load back to save a register")
-		}
+	if p.Reward == "allocated" && p.Actions != block.Wait {
+		frozen.Notices = append(frozen.Notices,
+			"with reward allocated, actions: wait is best: no other lets the policy hold a load back to save a register")
 	}
 	machine, err := f.machine(p.Machine)
 	if err != nil {

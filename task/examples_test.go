@@ -17,7 +17,7 @@ func trialsOf(t *testing.T, path string) []trials.Trial {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return trials.Decide(sweep, nil).Start
+	return trials.Decide(sweep, nil, nil).Start
 }
 
 func TestBlockExamplesFreeze(t *testing.T) {

@@ -47,17 +47,32 @@ func Freeze(params schema.Params, dir string) (schema.Frozen, error) {
 	return NewFreezer(dir).Freeze(params)
 }
 
+// Check says why a configuration's parameters do not go together. It is quick, and reads no file.
+func Check(params schema.Params) error {
+	t, err := taskNamed(params.Task)
+	if err != nil {
+		return err
+	}
+	if params.Algorithm == "self-labelling" && params.Samples < 2 {
+		const reason = "self-labelling imitates the best of several episodes"
+		return fmt.Errorf("%s, so samples must be at least 2, not %d", reason, params.Samples)
+	}
+	if params.Reward == "allocated" && params.Task != "distribute" {
+		if err := checkAllocated(params); err != nil {
+			return err
+		}
+	}
+	return network(t, params).Validate()
+}
+
 // Freeze checks a configuration, and fixes its inputs and its rounds.
 func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
 	t, err := taskNamed(params.Task)
 	if err != nil {
 		return schema.Frozen{}, err
 	}
-	if err := network(t, params).Validate(); err != nil {
+	if err := Check(params); err != nil {
 		return schema.Frozen{}, err
-	}
-	if params.Algorithm == "self-labelling" && params.Samples < 2 {
-		return schema.Frozen{}, fmt.Errorf("self-labelling imitates the best of several episodes, so samples must be at least 2, not %d", params.Samples)
 	}
 	params.Iterations = 0
 	frozen := schema.Frozen{

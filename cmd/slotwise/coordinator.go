@@ -89,6 +89,7 @@ func (s *settings) coordinate(ctx context.Context, refused func(error)) error {
 func (s *settings) coordinatorConfig() coordinator.Config {
 	config := s.coordinator
 	config.Numerics, config.Version, config.Logger = task.Numerics, version(), s.logger()
+	config.Check = task.Check
 	config.Restore = func(sources map[string][]byte) coordinator.Freeze { return task.RestoreFreezer(sources).Freeze }
 	return config
 }

@@ -70,7 +70,9 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
 	ctx := untilSignal()
-	cmd, err := newRootCommand().ExecuteContextC(ctx)
+	root := newRootCommand()
+	root.SetArgs(protectSQLComments(os.Args[1:]))
+	cmd, err := root.ExecuteContextC(ctx)
 	if errors.Is(err, worker.ErrHung) && ctx.Err() == nil {
 		err = restart(cmd, err)
 	}

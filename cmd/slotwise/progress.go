@@ -14,6 +14,7 @@ import (
 	"slotwise/deploy"
 	"slotwise/schema"
 	"slotwise/store"
+	"slotwise/task"
 )
 
 const (
@@ -80,7 +81,7 @@ func (m *progressMeter) expect(ctx context.Context, st *store.Store, sweep *sche
 	if m.rehearsed == nil {
 		m.rehearsed = new(0)
 		if search.Adaptive(sweep) {
-			trials, _ := search.Rehearse(sweep)
+			trials, _ := search.Rehearse(sweep, task.Check)
 			for _, trial := range trials {
 				*m.rehearsed += trial.Budget * len(sweep.Seeds)
 			}

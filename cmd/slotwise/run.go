@@ -36,7 +36,7 @@ to the same results. It starts PostgreSQL and NATS by itself.`,
 		if err != nil {
 			return err
 		}
-		return conclude(cmd, st, sweep.Name)
+		return s.seeThrough(cmd, st, sweep.Name)
 	})
 	return cmd
 }
@@ -51,7 +51,7 @@ func (s *settings) finish(cmd *cobra.Command, st *store.Store, sweep string, wai
 	if s.nats.URL == "" {
 		switch err := s.runHere(cmd, st, sweep); {
 		case err == nil:
-			return conclude(cmd, st, sweep)
+			return s.seeThrough(cmd, st, sweep)
 		case !errors.Is(err, store.ErrLocked):
 			return err
 		}
@@ -63,12 +63,31 @@ func (s *settings) finish(cmd *cobra.Command, st *store.Store, sweep string, wai
 	return await(cmd, st, sweep)
 }
 
+// seeThrough concludes a sweep that this process has run. If another command has given it more work
+// since, such as a resume straight after a pause, it does that work too, or waits for whoever does.
+func (s *settings) seeThrough(cmd *cobra.Command, st *store.Store, sweep string) error {
+	for {
+		if err := conclude(cmd, st, sweep); !errors.Is(err, errStillRunning) {
+			return err
+		}
+		if err := s.runHere(cmd, st, sweep); errors.Is(err, store.ErrLocked) {
+			return await(cmd, st, sweep)
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 // await follows a sweep that other processes run, to its end.
 func await(cmd *cobra.Command, st *store.Store, sweep string) error {
-	if err := newProgressMeter(cmd.ErrOrStderr()).follow(cmd.Context(), st, sweep); err != nil {
-		return err
+	for {
+		if err := newProgressMeter(cmd.ErrOrStderr()).follow(cmd.Context(), st, sweep); err != nil {
+			return err
+		}
+		if err := conclude(cmd, st, sweep); !errors.Is(err, errStillRunning) {
+			return err
+		}
 	}
-	return conclude(cmd, st, sweep)
 }
 
 // runHere does a sweep's work in this process, and shows its progress.
@@ -123,23 +142,31 @@ func (s *settings) workHere(ctx context.Context, st *store.Store, sweep store.Sw
 	return local.Run(ctx, st, lead, s.workerConfig())
 }
 
-// conclude prints a sweep's leaderboard, and fails if any of its runs did or is paused.
+var errStillRunning = errors.New("the sweep is still running")
+
+// conclude prints a sweep's leaderboard, and fails if any of its runs did, or if it was halted short of its end.
+// It prints nothing with errStillRunning.
 func conclude(cmd *cobra.Command, st *store.Store, sweep string) error {
 	ctx := cmd.Context()
 	progress, err := st.Progress(ctx, sweep)
 	if err != nil {
 		return err
 	}
+	if progress.State == "running" {
+		return errStillRunning
+	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s, after %d iterations in all\n", sweep, progress.State, progress.IterationsDone)
 	if err := printResults(cmd, st, sweep); err != nil {
 		return err
 	}
 	var unfinished error
-	switch advice := fmt.Sprintf("`slotwise resume %s` lets it go on", report.ShellWord(sweep)); {
-	case progress.Paused > 0 && cmd.Flags().NArg() == 1: // with run ids, the user chose to leave the others
-		unfinished = fmt.Errorf("%s is paused short of its end; %s", sweep, advice)
-	case progress.Paused > 0 || progress.State == "stopped":
+	advice := fmt.Sprintf("`slotwise resume %s` lets it go on", report.ShellWord(sweep))
+	switch {
+	case progress.Paused == 0 && progress.State != "stopped":
+	case cmd.Flags().NArg() > 1 || cmd.Flags().Changed("trial"): // the user chose to leave the other runs
 		fmt.Fprintln(cmd.ErrOrStderr(), advice)
+	default:
+		unfinished = fmt.Errorf("%s is %s short of its end; %s", sweep, progress.State, advice)
 	}
 	return errors.Join(unfinished, failuresOf(ctx, st, sweep))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,4 +61,18 @@ evaluations, leaderboard, workers and jobs. A QUERY of - is read from standard i
 	cmd.Flags().StringVarP(&file, "file", "f", "", "read the query from a `file`")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	return cmd
+}
+
+// protectSQLComments keeps a query that starts with a comment from being read as a flag. No flag spans lines.
+func protectSQLComments(args []string) []string {
+	if !slices.Contains(args, "sql") {
+		return args
+	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") {
+			args[i] = " " + arg
+		}
+	}
+	return args
 }

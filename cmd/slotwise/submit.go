@@ -64,7 +64,7 @@ func (s *settings) submitThen(cmd *cobra.Command, next func(*store.Store, *schem
 func submit(cmd *cobra.Command, st *store.Store, sweep *schema.Sweep) (coordinator.Submitted, error) {
 	freezer := task.NewFreezer(filepath.Dir(sweep.Path))
 	submitted, err := coordinator.Submit(cmd.Context(), st, coordinator.Submission{
-		Sweep: sweep, Version: version(),
+		Sweep: sweep, Version: version(), Check: task.Check,
 		Freeze: func(params schema.Params) (schema.Frozen, error) {
 			frozen, err := freezer.Freeze(params)
 			return frozen, sweep.Locate(params, err)

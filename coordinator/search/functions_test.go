@@ -103,7 +103,7 @@ func (f function) search(t rapid.TB, method string, seeds, lookahead int) []floa
 	regrets := slices.Repeat([]float64{math.Inf(1)}, seeds)
 	for seed := range regrets {
 		sweep := f.sweep(t, method, seed, lookahead, 100)
-		axes := newSpace(sweep).axes
+		axes := newSpace(sweep, nil).axes
 		play(t, sweep, nil, func(params schema.Params, _ int) (float64, bool) {
 			regret := f.at(locate(axes, &params))
 			regrets[seed] = min(regrets[seed], regret)

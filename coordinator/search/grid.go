@@ -16,7 +16,7 @@ func (s *space) grid() suggester {
 				digits[i] = (digits[i] + 1) % len(s.axes[i].Values)
 				more = digits[i] != 0
 			}
-			if !s.tried(&params) {
+			if s.wanted(&params) {
 				return params, true
 			}
 		}

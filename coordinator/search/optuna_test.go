@@ -87,17 +87,17 @@ func BenchmarkSuggest(b *testing.B) {
 	for _, f := range []function{functions[0], functions[3], functions[10]} {
 		b.Run(f.name, func(b *testing.B) {
 			random := f.sweep(b, "random", 0, 1, 1000)
-			trials := Decide(random, nil).Start
+			trials := Decide(random, nil, nil).Start
 			var points [][]float64
 			var losses []float64
 			for i := range trials {
-				point := locate(newSpace(random).axes, &trials[i].Params)
+				point := locate(newSpace(random, nil).axes, &trials[i].Params)
 				points, losses = append(points, point), append(losses, f.at(point))
 				trials[i].Scores = map[int]float64{trials[i].Budget: losses[i]}
 			}
 			sweep := f.sweep(b, "bayes", 0, 1, 2000)
 			for b.Loop() {
-				if len(Decide(sweep, trials).Start) != 1 {
+				if len(Decide(sweep, trials, nil).Start) != 1 {
 					b.Fatal("no suggestion")
 				}
 			}

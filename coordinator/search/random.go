@@ -16,7 +16,7 @@ func (s *space) random(trials []Trial, _ []standing) (schema.Params, bool) {
 		for i, axis := range s.axes {
 			params.Set(axis.Name, axis.value(axis.draw(streams[i])))
 		}
-		if !s.tried(&params) {
+		if s.wanted(&params) {
 			return params, true
 		}
 	}

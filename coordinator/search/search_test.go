@@ -31,7 +31,7 @@ type objective func(params schema.Params, iteration int) (float64, bool)
 func play(t rapid.TB, sweep *schema.Sweep, trials []Trial, score objective, pick func(n int) int) []Trial {
 	t.Helper()
 	for {
-		actions := Decide(sweep, trials)
+		actions := Decide(sweep, trials, nil)
 		for _, change := range actions.Change {
 			trial := &trials[change.Trial]
 			if change.Budget < trial.Budget || change.Budget > change.Iterations {
@@ -53,7 +53,7 @@ func play(t rapid.TB, sweep *schema.Sweep, trials []Trial, score objective, pick
 			t.Fatalf("done is %v with %d trials at work", actions.Done, len(busy))
 		}
 		if actions.Done {
-			if again := Decide(sweep, trials); !reflect.DeepEqual(again, Actions{Done: true}) {
+			if again := Decide(sweep, trials, nil); !reflect.DeepEqual(again, Actions{Done: true}) {
 				t.Fatalf("after the end: %+v", again)
 			}
 			return trials
@@ -90,6 +90,7 @@ func TestTheOrderOfResultsChangesNothing(t *testing.T) {
 		one := func(label string, texts ...string) string { return rapid.SampledFrom(texts).Draw(t, label) }
 		sweep := parse(t, one("method", "method: grid\n"+listed, "method: random\n"+ranged, "method: bayes\n"+ranged, "method: bayes\n"+listed)+
 			one("iterations", "  iterations: {value: 20}\n", "  iterations: {values: [2, 9, 20]}\n")+
+			one("boards", "", "  machine: {values: [dsp2, dsp4]}\n")+
 			one("stop", "", "early_terminate: {type: hyperband, min_iter: 1}\n", "early_terminate: {type: hyperband, min_iter: 2, eta: 2, strict: true}\n",
 				"early_terminate: {type: halving, min_iter: 1}\n", "early_terminate: {type: halving, max_iter: 20, s: 3, eta: 1.5}\n")+
 			one("target", "", "metric: {name: speedup, goal: maximize, target: 1.2}\n")+
@@ -131,7 +132,7 @@ func TestMoreTrialsGoOnWhereASweepEnded(t *testing.T) {
 
 func TestAGridGainsOnlyWhatIsMissing(t *testing.T) {
 	trials := play(t, parse(t, "parameters: {network: {values: [gcn, gat]}, iterations: {value: 5}}"), nil, curve(0), first)
-	actions := Decide(parse(t, "parameters: {network: {values: [split-gat, gat, gcn]}, iterations: {value: 8}}"), trials)
+	actions := Decide(parse(t, "parameters: {network: {values: [split-gat, gat, gcn]}, iterations: {value: 8}}"), trials, nil)
 	if len(actions.Start) != 1 || actions.Start[0].Params.Network != "split-gat" || actions.Start[0].Budget != 8 ||
 		!slices.Equal(actions.Change, []Change{{0, 8, 8, false}, {1, 8, 8, false}}) {
 		t.Errorf("got %+v", actions)
@@ -210,7 +211,7 @@ func TestDistributions(t *testing.T) {
 		{"distribution: q_beta, q: 0.25", [3]float64{0.25, 0.5, 0.75}, 0.25},
 		{"values: [1, 2, 3, 4], probabilities: [0.6, 0, 0.05, 0.35]", [3]float64{1, 1, 4}, 1},
 	} {
-		axis := newSpace(parse(t, "method: random\nparameters: {value_weight: {"+each.text+"}}")).axes[0]
+		axis := newSpace(parse(t, "method: random\nparameters: {value_weight: {"+each.text+"}}"), nil).axes[0]
 		random, values := newStream(0, 0, ""), make([]float64, 20_000)
 		for i := range values {
 			if values[i] = axis.value(axis.draw(random)).(float64); each.q != 0 && math.Mod(values[i], each.q) != 0 {
@@ -251,7 +252,7 @@ func TestSuggestionsNeverChange(t *testing.T) {
 
 func TestARehearsalShowsTheWork(t *testing.T) {
 	sweep := parse(t, "method: bayes\nrun_cap: 90\nearly_terminate: {type: halving, min_iter: 1}\n"+ranged+"  iterations: {value: 9}")
-	trials, certain := Rehearse(sweep)
+	trials, certain := Rehearse(sweep, nil)
 	played, work := play(t, sweep, nil, curve(0), first), [2]int{}
 	for i := range trials {
 		work[0], work[1] = work[0]+trials[i].Budget, work[1]+played[i].Budget

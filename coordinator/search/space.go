@@ -11,14 +11,27 @@ import (
 
 // space is the set of a sweep's configurations, and which of them have been tried.
 type space struct {
-	base schema.Params
-	axes []*axis
-	seed int
-	seen map[string]bool
+	sweep *schema.Sweep
+	base  schema.Params
+	axes  []*axis
+	seed  int
+	seen  map[string]bool
+
+	boardBy []string        // the parameters that tell boards apart
+	closed  map[string]bool // the boards that need no more trials
+
+	check   Check // nil if every configuration can run
+	skipped []Skip
 }
 
-func newSpace(sweep *schema.Sweep) *space {
-	s := &space{base: sweep.Base(), seed: sweep.SearchSeed, seen: map[string]bool{}}
+// maxSkips is how many reasons for skipping a configuration are reported.
+const maxSkips = 5
+
+func newSpace(sweep *schema.Sweep, check Check) *space {
+	s := &space{
+		sweep: sweep, base: sweep.Base(), seed: sweep.SearchSeed, seen: map[string]bool{},
+		boardBy: sweep.BoardParameters(), check: check,
+	}
 	for _, parameter := range sweep.Varied() {
 		s.axes = append(s.axes, newAxis(parameter))
 	}
@@ -40,8 +53,26 @@ func (s *space) key(params *schema.Params) string {
 	return string(key)
 }
 
-func (s *space) mark(params *schema.Params)       { s.seen[s.key(params)] = true }
-func (s *space) tried(params *schema.Params) bool { return s.seen[s.key(params)] }
+func (s *space) mark(params *schema.Params) { s.seen[s.key(params)] = true }
+
+// wanted reports whether a configuration is untried, can run, and is on a board that needs more trials.
+func (s *space) wanted(params *schema.Params) bool {
+	if s.seen[s.key(params)] || s.closed[s.board(params)] {
+		return false
+	}
+	if s.check == nil {
+		return true
+	}
+	reason := s.check(*params)
+	if reason == nil {
+		return true
+	}
+	repeats := func(earlier Skip) bool { return earlier.Reason.Error() == reason.Error() }
+	if len(s.skipped) < maxSkips && !slices.ContainsFunc(s.skipped, repeats) {
+		s.skipped = append(s.skipped, Skip{*params, reason})
+	}
+	return false
+}
 
 // axis is one parameter that varies. A position on it is the index of one of its listed values,
 // or runs from 0 to 1 across its distribution, on a logarithmic scale if that has one.

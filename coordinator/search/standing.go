@@ -72,10 +72,9 @@ func stepsOf(sweep *schema.Sweep, trials []Trial) []int {
 	return append(sweep.Rungs(last), last)
 }
 
-// judge applies the sweep's stopping rule to some trials, from the first on.
-func judge(sweep *schema.Sweep, trials []Trial) []standing {
+// judge finds the standings of one board's trials under the sweep's stopping rule.
+func judge(sweep *schema.Sweep, trials []Trial, standings []standing) {
 	steps := stepsOf(sweep, trials)
-	standings := make([]standing, len(trials))
 	for i := range trials {
 		standings[i] = grant(sweep, &trials[i], steps[0])
 	}
@@ -86,5 +85,4 @@ func judge(sweep *schema.Sweep, trials []Trial) []standing {
 	default:
 		hyperband(sweep, trials, steps, standings)
 	}
-	return standings
 }

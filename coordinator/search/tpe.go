@@ -20,34 +20,45 @@ const (
 // tpe is the tree-structured Parzen estimator (Bergstra et al., 2011), with multivariate kernels.
 // It fits one density to the good results and one to the rest, draws candidates from the first,
 // and suggests the untried one where the first most exceeds the second.
+//
+// Where there are several boards, a random draw picks one, and only its results are read.
 func (s *space) tpe(trials []Trial, known []standing) (schema.Params, bool) {
-	order := ranking(known)
-	good := min(int(math.Ceil(goodShare*float64(len(known)))), mostGood)
+	base, order := s.base, ranking(known)
+	if len(s.boardBy) > 0 {
+		var ok bool
+		if base, ok = s.random(trials, known); !ok {
+			return base, false
+		}
+		board := s.board(&base)
+		order = slices.DeleteFunc(order, func(i int) bool { return s.board(&trials[i].Params) != board })
+	}
+	good := min(int(math.Ceil(goodShare*float64(len(order)))), mostGood)
 	for good > 0 && known[order[good-1]].failed() {
 		good--
 	}
-	if len(known) < startup || good == 0 {
+	if len(order) < startup || good == 0 {
 		return s.random(trials, known)
 	}
 	axes := slices.SortedFunc(slices.Values(s.axes), func(a, b *axis) int { return strings.Compare(a.Name, b.Name) })
+	axes = slices.DeleteFunc(axes, func(a *axis) bool { return slices.Contains(s.boardBy, a.Name) })
 	points := make([][]float64, len(order))
 	for rank, i := range order {
 		points[rank] = locate(axes, &trials[i].Params)
 	}
-	widths := bandwidths(axes, points[:good], len(known))
+	widths := bandwidths(axes, points[:good], len(order))
 	above, below := newParzen(axes, points[:good], widths, true), newParzen(axes, points[good:], widths, false)
 
 	random := newStream(s.seed, len(trials), "")
 	var best schema.Params
 	bestRatio := 0.0
 	for range candidates {
-		params := s.base
+		params := base
 		for i, position := range above.draw(random) {
 			params.Set(axes[i].Name, axes[i].value(position))
 		}
 		point := locate(axes, &params)
 		promise := above.density(point, math.Inf(1))
-		if ratio := promise / below.density(point, promise/bestRatio); ratio > bestRatio && !s.tried(&params) {
+		if ratio := promise / below.density(point, promise/bestRatio); ratio > bestRatio && s.wanted(&params) {
 			best, bestRatio = params, ratio
 		}
 	}

@@ -1,9 +1,12 @@
--- name: best_of_sweep
-SELECT w.run_id, w.iteration
-FROM store.winner w JOIN store.run r ON r.id = w.run_id JOIN store.sweep s ON s.id = r.sweep_id
+-- name: best_of_boards
+-- The best checkpoint of each board's first trial.
+SELECT DISTINCT ON (w.board) w.board, t.params, w.run_id, w.iteration
+FROM store.winner w
+JOIN store.run r ON r.id = w.run_id
+JOIN store.trial t ON t.sweep_id = r.sweep_id AND t.number = r.trial
+JOIN store.sweep s ON s.id = r.sweep_id
 WHERE w.sweep_id = $1
-ORDER BY CASE WHEN s.maximize THEN -r.best_metric ELSE r.best_metric END, r.trial, r.seed
-LIMIT 1;
+ORDER BY w.board, CASE WHEN s.maximize THEN -r.best_metric ELSE r.best_metric END, r.seed;
 
 -- name: best_of_run
 SELECT id, coalesce(best_iteration, iteration) FROM store.run WHERE id = $1;

@@ -71,15 +71,36 @@ UPDATE store.evaluation SET error = NULL
 WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR run_id = ANY ($2)) AND error IS NOT NULL
 RETURNING id, run_id, iteration, split, corpus_hash, machine_hash, scheduler, samples;
 
--- name: shortest_trial
-SELECT coalesce(min(iterations), 0) FROM store.trial WHERE sweep_id = $1;
+-- name: shortest_run
+SELECT coalesce(min(iterations), 0) FROM store.run WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR id = ANY ($2));
 
--- name: extend_trials
+-- name: extend_sweep
+-- What was allowed to finish still is. The search decides about the rest.
 WITH trials AS (
-    UPDATE store.trial SET iterations = $2 WHERE sweep_id = $1 AND iterations < $2
+    UPDATE store.trial SET iterations = $2, budget = CASE WHEN budget = iterations THEN $2 ELSE budget END
+    WHERE sweep_id = $1 AND iterations < $2
 ), runs AS (
-    UPDATE store.run SET iterations = $2 WHERE sweep_id = $1 AND iterations < $2 RETURNING state)
+    UPDATE store.run SET iterations = $2, budget = CASE WHEN budget = iterations THEN $2 ELSE budget END
+    WHERE sweep_id = $1 AND iterations < $2
+    RETURNING state)
 SELECT count(*) FROM runs WHERE state NOT IN ('stopped', 'failed');
+
+-- name: runs_of_trials
+SELECT number, coalesce(r.id, 0) FROM unnest($2::bigint[]) number
+LEFT JOIN store.run r ON r.sweep_id = $1 AND r.trial = number;
+
+-- name: extend_runs
+WITH runs AS (
+    UPDATE store.run SET iterations = $3, budget = $3
+    WHERE sweep_id = $1 AND id = ANY ($2) AND iterations <= $3 AND budget < $3
+    RETURNING state)
+SELECT count(*) FROM runs WHERE state NOT IN ('stopped', 'failed');
+
+-- name: extend_whole_trials
+-- Those whose every run has been extended.
+UPDATE store.trial t SET iterations = $3, budget = $3, stopped = false
+WHERE sweep_id = $1 AND number IN (SELECT trial FROM store.run WHERE id = ANY ($2)) AND iterations <= $3
+  AND NOT EXISTS (SELECT FROM store.run r WHERE r.sweep_id = $1 AND r.trial = t.number AND r.budget < $3);
 
 -- name: child_sweeps
 SELECT DISTINCT s.name FROM store.run r JOIN store.parent p ON p.run_id = r.id JOIN store.sweep s ON s.id = p.sweep_id

@@ -32,3 +32,18 @@ SELECT set_config('idle_session_timeout', $1, false), set_config('idle_in_transa
 -- name: limit_command
 -- A command that is suspended must not hold up its sweep for good.
 SET LOCAL idle_in_transaction_session_timeout = '2min';
+
+-- name: limit_query
+-- A user's query ends when its client dies, and has limited temporary files, where the server and the login allow.
+DO $$
+BEGIN
+    BEGIN
+        SET LOCAL client_connection_check_interval = '1s';
+    EXCEPTION WHEN invalid_parameter_value THEN
+        NULL;
+    END;
+    IF current_setting('temp_file_limit') = '-1' AND has_parameter_privilege('temp_file_limit', 'SET') THEN
+        SET LOCAL temp_file_limit = '256MB';
+    END IF;
+END
+$$;

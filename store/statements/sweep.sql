@@ -4,7 +4,7 @@ SELECT $1, $2, $3, $4 WHERE NOT EXISTS (SELECT FROM store.sweep WHERE name = $1)
 ON CONFLICT (name) DO NOTHING;
 
 -- name: redefine_sweep
-UPDATE store.sweep SET definition = $2 WHERE id = $1;
+UPDATE store.sweep SET definition = $2, board_by = $3 WHERE id = $1;
 
 -- name: sweep_named
 SELECT id, name, definition, paused, cancelled, busy FROM store.sweep WHERE name = $1 AND name <> '';

@@ -11,7 +11,8 @@ ORDER BY number;
 -- An earlier evaluation may yet fail the run, and the search must not depend on which comes first.
 SELECT r.trial, at, array_agg(coalesce(m.value, 'NaN') ORDER BY r.seed)
 FROM store.run r
-CROSS JOIN LATERAL (SELECT DISTINCT at FROM unnest($3::integer[] || r.budget) at WHERE at <= r.budget) stops
+CROSS JOIN LATERAL (SELECT budget FROM store.trial WHERE sweep_id = r.sweep_id AND number = r.trial LIMIT 1) t
+CROSS JOIN LATERAL (SELECT DISTINCT at FROM unnest($3::integer[] || t.budget) at WHERE at <= t.budget) stops
 LEFT JOIN LATERAL (SELECT value FROM metrics WHERE run_id = r.id AND iteration = at AND name = $4 LIMIT 1) m ON true
 WHERE r.sweep_id = $1 AND ($2::integer[] IS NULL OR r.trial = ANY ($2))
 GROUP BY r.trial, at
@@ -42,10 +43,12 @@ SELECT count(*) FROM added;
 UPDATE store.run SET error = $3 WHERE sweep_id = $1 AND trial = $2;
 
 -- name: change_trials
+-- A run that was extended by itself may be ahead of its trial.
 WITH changed AS (
     UPDATE store.trial t SET iterations = c.iterations, budget = c.budget, stopped = c.stopped
     FROM unnest($2::integer[], $3::integer[], $4::integer[], $5::boolean[]) c (number, iterations, budget, stopped)
     WHERE t.sweep_id = $1 AND t.number = c.number
     RETURNING c.*)
-UPDATE store.run r SET iterations = c.iterations, budget = c.budget, stopped = c.stopped
+UPDATE store.run r
+SET iterations = greatest(r.iterations, c.iterations), budget = greatest(r.budget, c.budget), stopped = c.stopped
 FROM changed c WHERE r.sweep_id = $1 AND r.trial = c.number;

@@ -1,0 +1,67 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestBoardsAndImpossiblePairs(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	u.write("sweep.yaml", tinySweep("s", 1, "machine: {values: [dsp2, dsp4]}", "heads: {values: [2, 4]}"))
+	for _, flags := range [][]string{{"--dry-run"}, nil} {
+		p := u.start(append([]string{"run", "sweep.yaml"}, flags...)...)
+		p.succeeds()
+		mentions(t, p.stderr.String(), "sweep.yaml:7: heads is 4", "are skipped")
+	}
+	p := u.start("export", "s", "-o", "first.safetensors")
+	p.succeeds()
+	mentions(t, p.stderr.String(), "--board 1  machine=dsp4", "run 1 at")
+	p = u.start("export", "s", "-o", "second.safetensors", "--board", "1")
+	p.succeeds()
+	mentions(t, p.stderr.String(), "run 2 at")
+	mentions(t, u.refused("export", "s", "-o", "x", "--board", "7"), "no board 7")
+}
+
+func TestRunSucceedsOnlyOnceItsSweepHasEnded(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	u.write("sweep.yaml", tinySweep("s", 1_000_000))
+	run := u.start("run", "sweep.yaml", "--workers", "1")
+	u.advances(run, "s")
+	u.run("pause", "s")
+	resume := u.start("resume", "s", "--workers", "1")
+	resume.says("runs resumed")
+	u.run("cancel", "s")
+	if status := run.wait(); status != 1 {
+		t.Errorf("exit status %d from %s", status, run)
+	}
+	mentions(t, run.stderr.String(), "short of its end")
+}
+
+func TestAQueryIsLimitedAndEndsWithItsClient(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	mentions(t, u.run("sql", "-- a comment = first\nSELECT current_setting('temp_file_limit')"), "256MB")
+	const sleepers = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+	query := u.start("sql", "SELECT pg_sleep(3600)")
+	eventually(t, "the query runs", func() bool { return u.value(sleepers) == "1" })
+	query.signal(syscall.SIGKILL)
+	eventually(t, "the query ends", func() bool { return u.value(sleepers) == "0" })
+}
+
+func TestABackupRemovesWhatAKilledOneLeft(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	u.write("sweep.yaml", tinySweep("s", 1))
+	u.run("submit", "sweep.yaml")
+	u.write("kept/.slotwise-partial-backup-KILLED", "half")
+	u.run("backup", "-o", filepath.Join("kept", "today.zip"))
+	entries, err := os.ReadDir(u.path("kept"))
+	if err != nil || len(entries) != 1 || !strings.HasSuffix(entries[0].Name(), ".zip") {
+		t.Errorf("the folder holds %v, %v", entries, err)
+	}
+}
