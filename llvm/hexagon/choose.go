@@ -49,19 +49,26 @@ type entrant struct {
 func (c *compilation) choose(ctx context.Context, p *program, versions []version, index int) (*mir.Function, Outcome, error) {
 	own := versions[0].file.Functions[index]
 	outcome, s := Outcome{Name: own.Name}, p.subject(own.Name)
+	own, err := mended(own, s.unwinds())
+	if err != nil {
+		return nil, outcome, err
+	}
 	first, err := s.read(own)
 	if err != nil {
 		outcome.Kept = err.Error()
 		return own, outcome, nil
 	}
 	s.own = first
-	before, size, fragile, clashes := first.Cycles(), first.Ops(), first.Fragile(), first.Clashes()
+	before, size, fragile := first.Cycles(), first.Ops(), first.Fragile()
 	outcome = Outcome{Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(), OpsBefore: size, OpsAfter: size}
 
 	entrants, seen := []entrant{{first, ""}}, []string{own.Code()}
 	for _, v := range versions[1:] {
 		code := v.file.Functions[index]
 		if code == nil {
+			continue
+		}
+		if code, err = mended(code, s.unwinds()); err != nil {
 			continue
 		}
 		text := code.Code()
@@ -78,7 +85,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		return nil, outcome, err
 	}
 	code, err := best.Write()
-	switch keep := !best.Cycles().Beats(before) && !clashes; {
+	switch keep := !best.Cycles().Beats(before); {
 	case err != nil:
 		outcome.Kept, outcome.Understood = err.Error(), false
 	case keep && fragile:

@@ -6,6 +6,7 @@
 package hexagon
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"slotwise/llvm/hexagon/hwloop"
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
 	"slotwise/sim"
@@ -36,6 +38,9 @@ type Options struct {
 	LLCFlags []string // for every run of llc
 	Jobs     int      // how many things to do at once; 0 for one a CPU. It does not change the result.
 
+	// StrictFP keeps floating-point ops from being speculated, for programs that read or trap their exceptions.
+	StrictFP bool
+
 	// Advisor makes a scheduler that suggests orders for blocks, before and after allocation, for one goroutine. It is nil for none.
 	Advisor func() (vliw.Advisor, error)
 	// Without leaves out parts, to measure what each gives.
@@ -51,7 +56,6 @@ type Result struct {
 
 // Compile returns the assembly of a module of optimised IR. It depends only on the IR, the options and LLVM's version.
 func Compile(ctx context.Context, module []byte, options Options) (*Result, error) {
-	module = withoutUnsafePipelining(module)
 	c, err := newCompilation(ctx, module, options)
 	if err != nil {
 		return nil, err
@@ -60,14 +64,28 @@ func Compile(ctx context.Context, module []byte, options Options) (*Result, erro
 	if err == nil || mustStop(ctx, err) {
 		return result, err
 	}
-	// A mistake in the input fails here too, in llc's own words.
-	assembly, warnings, plainErr := c.llc.Output(ctx, module, c.flags...)
+	assembly, warnings, plainErr := c.plain(ctx, module)
 	if plainErr != nil {
 		return nil, plainErr
 	}
 	lines := strings.SplitN(err.Error(), "\n", 3) // a tool's first message, without its stack dump
 	kept := Outcome{Name: WholeModule, Kept: strings.Join(lines[:min(len(lines), 2)], " ")}
 	return &Result{Assembly: assembly, Warnings: warnings, Functions: []Outcome{kept}}, nil
+}
+
+// plain returns llc's code for a whole module, and its warnings. A mistake in the input fails here, in llc's own words.
+func (c *compilation) plain(ctx context.Context, module []byte) (assembly, warnings []byte, err error) {
+	// Some of llc's packets do not assemble, and nothing can be mended on this path.
+	for _, flags := range [][]string{nil, {"-disable-packetizer"}} {
+		assembly, warnings, err = c.llc.Output(ctx, module, overriding(slices.Concat(Workarounds, flags), c.flags)...)
+		if err != nil {
+			return nil, nil, err
+		}
+		if _, err = c.assemble(ctx, assembly, module); err == nil || mustStop(ctx, err) {
+			break
+		}
+	}
+	return assembly, warnings, err
 }
 
 // advisorError is a failure of the user's model, which LLVM's own code must not hide.
@@ -106,7 +124,11 @@ func newCompilation(ctx context.Context, module []byte, options Options) (*compi
 	if options.Effort < MinEffort || options.Effort > MaxEffort {
 		return nil, fmt.Errorf("effort must be from %d to %d, not %d", MinEffort, MaxEffort, options.Effort)
 	}
-	tools, err := findToolchain(ctx, module, options.LLCFlags)
+	flags := options.LLCFlags
+	if options.StrictFP || bytes.Contains(module, []byte(" strictfp ")) {
+		flags = overriding(noSpeculation, flags)
+	}
+	tools, err := findToolchain(ctx, module, flags)
 	return &compilation{Options: options, toolchain: tools, module: withoutVariableLocations(module)}, err
 }
 
@@ -130,6 +152,10 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if hiddenEdge.Match(c.module) {
 		return nil, errors.New("it has an exception handler or an asm goto, which machine IR does not describe in full")
 	}
+	var err error
+	if c.module, err = hwloop.Guard(c.module); err != nil {
+		return nil, err
+	}
 	versions, err := c.versions(ctx)
 	if err != nil {
 		return nil, err
@@ -144,13 +170,16 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	for i := range own.Functions {
 		group.Go(func() (err error) {
 			chosen[i], outcomes[i], err = c.choose(groupCtx, program, versions, i)
+			if err == nil {
+				chosen[i], err = withUnwindRules(chosen[i])
+			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen, true), append([]string{"-x=mir", "-start-after=" + packetizer}, c.flags...)...)
+	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen, true), append([]string{"-x=mir", toPrint}, c.flags...)...)
 	if err != nil {
 		return nil, err
 	}

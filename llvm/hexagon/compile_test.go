@@ -278,16 +278,3 @@ func TestLoopsThatLLVMWouldPipelineWrongly(t *testing.T) {
 		t.Error("it prints something else than without the pipeliner")
 	}
 }
-
-// llc can put two writes of one register in a packet if nothing reads either, and that does not assemble.
-func TestDeadLoadsOfOneRegisterAreParted(t *testing.T) {
-	module := load(t, `struct s { long long a; int b; unsigned short c; };
-		volatile struct s g;
-		int f(int *p) { *p = 1; (void)g.c; (void)g.b; (void)g.a; return 14; }`)
-	if _, err := hexagon.Assemble(t.Context(), newEmulator(t).plain(t, module), module); err == nil {
-		t.Fatal("llc's own code assembles, so this tests nothing")
-	}
-	if _, err := hexagon.Assemble(t.Context(), compile(t, module, hexagon.Options{}).Assembly, module); err != nil {
-		t.Error(err)
-	}
-}

@@ -1,6 +1,7 @@
 package hexagon_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -102,4 +103,19 @@ func (e *emulator) run(t *testing.T, assembly, module []byte, limit time.Duratio
 		return nil, errors.New("the program did not end")
 	}
 	return output, err
+}
+
+// expectAsUnoptimised compiles a program, and checks that it prints what an unoptimised build does.
+func (e *emulator) expectAsUnoptimised(t *testing.T, source string, flags ...string) *hexagon.Result {
+	t.Helper()
+	slow, module := load(t, source, append(flags, "-O0")...), load(t, source, flags...)
+	want := must(e.run(t, e.plain(t, slow), slow, time.Minute))(t)
+	result := compile(t, module, hexagon.Options{Effort: 1})
+	if got := must(e.run(t, result.Assembly, module, time.Minute))(t); !bytes.Equal(got, want) || len(got) == 0 {
+		t.Errorf("it prints\n%x, and unoptimised\n%x", got, want)
+	}
+	if f := result.Functions[0]; f.Name == hexagon.WholeModule {
+		t.Error(f.Kept)
+	}
+	return result
 }

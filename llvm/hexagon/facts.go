@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"slotwise/llvm"
@@ -20,19 +21,33 @@ type program struct {
 	functions map[string]*ir.Function
 	reserved  []string // by llc's flags
 	cpu       string   // likewise
+	features  string   // likewise
+
+	alignments map[string]int32 // of globals, in bytes
+	strictFP   bool
 }
 
-func (t toolchain) program(file *mir.File) (*program, error) {
+func (c *compilation) program(file *mir.File) (*program, error) {
 	module, err := ir.Parse("llc's IR", []byte(file.IR()))
 	if err != nil {
 		return nil, err
 	}
-	p := &program{module: module, cpu: t.cpu(), functions: map[string]*ir.Function{}, reserved: reservedIn(strings.Join(t.flags, " "))}
+	p := &program{module: module, cpu: c.cpu(), functions: map[string]*ir.Function{}, alignments: map[string]int32{}}
+	p.features = strings.Join(c.flags, " ")
+	p.reserved, p.strictFP = reservedIn(p.features), c.StrictFP
+	for _, item := range module.Items {
+		if match := alignedGlobal.FindStringSubmatch(item.Text); match != nil {
+			bytes, _ := strconv.ParseInt(match[2], 10, 32)
+			p.alignments[match[1]] = int32(bytes)
+		}
+	}
 	for _, f := range module.Functions {
 		p.functions[ir.Unquote(f.Name[1:])] = f
 	}
 	return p, nil
 }
+
+var alignedGlobal = regexp.MustCompile(`^(@"[^"]*"|@\S+) = .*, align (\d+)[^"]*$`)
 
 var reservation = regexp.MustCompile(`\+reserved-(r\d+)`)
 
@@ -46,6 +61,7 @@ func reservedIn(features string) []string {
 
 // subject is one function of a program. It serves one goroutine.
 type subject struct {
+	program    *program
 	accesses   *llvm.Accesses
 	attributes string
 	reserved   []string
@@ -58,7 +74,7 @@ func (p *program) subject(name string) *subject {
 	if f == nil {
 		return nil
 	}
-	s := &subject{accesses: llvm.NewAccesses(p.module, f)}
+	s := &subject{program: p, accesses: llvm.NewAccesses(p.module, f)}
 	for _, attr := range f.Attrs {
 		s.attributes += " " + attr + " " + p.module.Attributes[attr]
 	}
@@ -93,7 +109,38 @@ func (s *subject) facts(code *mir.Function) vliw.Facts {
 		}
 		return all
 	}
-	return vliw.Facts{Describe: describe, Reserved: s.reserved, Small: s.small(), Peer: s.own}
+	return vliw.Facts{
+		Describe:  describe,
+		Reserved:  s.reserved,
+		Small:     s.small(),
+		Peer:      s.own,
+		Alignment: func(symbol string) int32 { return s.program.alignments[symbol] },
+		StrictFP:  s.program.strictFP || s.has("strictfp"),
+		Unwinds:   s.unwinds(),
+		Forbidden: s.forbidden(),
+	}
+}
+
+// unwinds reports whether a running program may read the function's unwind rules. Those of -g alone change no code.
+func (s *subject) unwinds() bool {
+	return s == nil || !s.has("nounwind") || strings.Contains(s.attributes, " uwtable")
+}
+
+var disabledFeature = regexp.MustCompile(`[",=]-(packets|nvs|nvj)\b`)
+
+var formsOfFeature = map[string]vliw.Forms{
+	"packets": vliw.SeveralOps | vliw.NewValueStores | vliw.NewValueJumps,
+	"nvs":     vliw.NewValueStores,
+	"nvj":     vliw.NewValueJumps,
+}
+
+// forbidden returns what -mno-packets, -mno-nvs and -mno-nvj rule out.
+func (s *subject) forbidden() vliw.Forms {
+	var forms vliw.Forms
+	for _, match := range disabledFeature.FindAllStringSubmatch(s.attributes+s.program.features, -1) {
+		forms |= formsOfFeature[match[1]]
+	}
+	return forms
 }
 
 var typeBytes = map[string]int32{"_Bool": 1, "bool": 1, "short": 2, "long long": 8, "double": 8, "long double": 8}
@@ -132,8 +179,6 @@ func (s *subject) obstacle() string {
 		return "its name in the IR is not its symbol's"
 	case s.has("optnone"), s.has("naked"):
 		return "it is not to be optimised"
-	case s.has("strictfp"):
-		return "it depends on the floating-point environment"
 	}
 	if cpu := targetCPU.FindStringSubmatch(s.attributes); cpu != nil && !slices.Contains(supportedCPUs, cpu[1]) {
 		return "it is for " + cpu[1] + ", whose packets follow other rules"

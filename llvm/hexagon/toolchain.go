@@ -19,12 +19,21 @@ import (
 const (
 	scheduler       = "machine-scheduler"
 	beforeScheduler = "-stop-before=" + scheduler
-	packetizer      = "hexagon-packetizer"
-	afterPacketizer = "-stop-after=" + packetizer
+	afterPacketizer = "-stop-after=hexagon-loop-align" // which follows it
+	toPrint         = "-start-after=hexagon-cfi"       // see unwind.go
 )
 
 // llcDefaults come before the user's flags. Small data needs a linker script and start-up code that set GP.
-var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0"}
+var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner}
+
+// LLVM 22's software pipeliner miscompiles ordinary loops, of more kinds than can be listed.
+const noPipeliner = "-enable-pipeliner=false"
+
+// Workarounds are the options of llc that keep it from miscompiling where Compile has no hand in the code.
+var Workarounds = []string{noPipeliner, "-disable-hexagon-hwloops"}
+
+// noSpeculation keeps llc from running a floating-point op that the program would not.
+var noSpeculation = []string{"-hexagon-eif=false", "-disable-machine-licm"}
 
 const defaultCPU = "hexagonv67"
 

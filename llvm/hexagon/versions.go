@@ -19,13 +19,12 @@ type setting struct {
 }
 
 var settings = []setting{
-	{1, "-enable-pipeliner=false -hexagon-cext=false -disable-machine-sink", false},
+	{1, "-hexagon-cext=false -disable-machine-sink", false},
 	{2, "-misched=ilpmax", true},
 	{3, "-disable-machine-sink", false},
 	{3, "-misched=converge -ifcvt-limit=0", true},
-	{4, "-enable-pipeliner=false -enable-misched=false", false},
+	{4, "-enable-misched=false", false},
 	{4, "-disable-machine-licm", false},
-	{5, "-enable-pipeliner=false", false},
 	{5, "-misched-prera-direction=topdown", true},
 	{5, "-disable-block-placement", true},
 	{5, "-enable-misched=false", true},
@@ -110,10 +109,6 @@ func (c *compilation) unallocated(ctx context.Context) (*unallocated, error) {
 	return &unallocated{file, p}, err
 }
 
-// The software pipeliner leaves wrong offsets in what it says of accesses. In LLVM's own order that seldom matters,
-// but in another its later passes can take it as leave to swap a load and a store. With no sizes they compare only objects.
-var accessSize = regexp.MustCompile(`(load|store) \(s\d+\)`)
-
 // Machine IR does not record all that a prologue depends on: where variadic arguments are saved, whether inline assembly
 // or an exception overwrites the return address, and which arrays must lie next to the stack protector's canary.
 // On a variadic function llc would not even end.
@@ -125,12 +120,6 @@ var (
 
 // allocate has llc go on from before its scheduler. A function that cannot go that way comes back as nil.
 func (c *compilation) allocate(ctx context.Context, u *unallocated, functions []*mir.Function, flags ...string) (*mir.File, error) {
-	functions = slices.Clone(functions)
-	for i, f := range functions {
-		if strings.Contains(f.Body, "ENDLOOP0") {
-			functions[i] = f.With(accessSize.ReplaceAllString(f.Body, "$1 unknown-size"))
-		}
-	}
 	input := handBack(ellipsis.ReplaceAllString(u.Module, "$1)"), functions, false)
 	file, _, err := c.machineIR(ctx, input, afterPacketizer, append(flags, "-x=mir", "-start-before="+scheduler, "-disable-verify")...)
 	if err != nil {

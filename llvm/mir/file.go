@@ -117,6 +117,24 @@ func (f *Function) SpillSlots() map[string]bool {
 	return slots
 }
 
+var saveSlot = regexp.MustCompile(`(?m)^(fixedStack|stack):|^  - \{ id: (\d+),[^}]*?callee-saved-register: '(\$\w+)'`)
+
+// SaveSlots returns the frame objects in which the prologue saves registers, each with its register.
+func (f *Function) SaveSlots() map[string]string {
+	slots, prefix := map[string]string{}, ""
+	for _, match := range saveSlot.FindAllStringSubmatch(f.Head, -1) {
+		switch match[1] {
+		case "fixedStack":
+			prefix = "%fixed-stack."
+		case "stack":
+			prefix = "%stack."
+		default:
+			slots[prefix+match[2]] = match[3]
+		}
+	}
+	return slots
+}
+
 // TableTargets returns the numbers of the blocks that jump tables lead to.
 func (f *Function) TableTargets() []int {
 	_, tables, _ := strings.Cut(f.Head, "\njumpTable:")

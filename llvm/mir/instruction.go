@@ -141,3 +141,22 @@ func parseAccess(text string) Access {
 	}
 	return a
 }
+
+// Members returns the instructions of a bundle, or else the instruction itself.
+func (in *Instruction) Members() []*Instruction {
+	if len(in.Bundled) > 0 {
+		return in.Bundled
+	}
+	return []*Instruction{in}
+}
+
+// Bundle returns a bundle of some instructions, at the first of their places in the source.
+// What its operand means is up to the target.
+func Bundle(operand string, members []*Instruction) *Instruction {
+	bundle := &Instruction{Text: "BUNDLE " + operand, Opcode: "BUNDLE", Operands: []Operand{{Text: operand}}, Bundled: members}
+	if at := slices.IndexFunc(members, func(in *Instruction) bool { return in.Location != "" }); at >= 0 {
+		bundle.Location = members[at].Location
+		bundle.Text += ", " + bundle.Location
+	}
+	return bundle
+}

@@ -30,6 +30,9 @@ const (
 // MaxOperands is the most explicit operands that an opcode has.
 const MaxOperands = 6
 
+// NoShuffleFlag is the operand of the BUNDLE of a :mem_noshuf packet, in which a load sees the store beside it.
+const NoShuffleFlag = "4"
+
 // None stands for an operand that an opcode lacks.
 const None = -1
 

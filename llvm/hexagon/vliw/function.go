@@ -28,6 +28,8 @@ type Function struct {
 	memory   *classes
 	branches map[branch]bool // as LLVM left them
 
+	forbidden Forms
+
 	size, maxSize int // in ops
 	cost          Cycles
 }
@@ -75,7 +77,6 @@ type slot struct {
 	far        bool        // its target needs a constant extender
 	inOldFrame bool        // it is a store that shares allocframe's packet
 	afterStore bool        // it is a load in one of LLVM's :mem_noshuf packets
-	clashes    bool        // it writes a register that another op of its packet writes too
 }
 
 func (f *Function) blocks() iter.Seq[*block] {

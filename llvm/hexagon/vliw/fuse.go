@@ -74,6 +74,9 @@ type fusion struct {
 // fusions returns the ways to fuse the jump that ends a graph, given what is live after it.
 func (g *graph) fusions(found []fusion, live regs) []fusion {
 	at := int32(len(g.ops) - 1)
+	if g.forbidden&NewValueJumps != 0 {
+		return found
+	}
 	if at < 2 || !g.ops[at].isJump() || !g.ops[at].guarded() || g.ops[at-1].isBranch() {
 		return found
 	}

@@ -24,6 +24,8 @@ type edge struct {
 
 // graph holds the dependences of a block's ops. Building one reuses the memory of the last.
 type graph struct {
+	forbidden Forms
+
 	ops   []*op
 	edges []edge
 	first []int32 // by op: where its edges start
@@ -73,7 +75,8 @@ func (g *graph) order(from, to int32, gap int8) {
 	if from == nobody || from == to || gap == 0 && g.ordered[from] == to {
 		return
 	}
-	if g.ordered[from] = to; g.ops[from].is(isa.Call) {
+	g.ordered[from] = to
+	if g.ops[from].is(isa.Call) || g.ops[from].beforeCalls && g.ops[to].is(isa.Call) {
 		gap = 1
 	}
 	g.edges = append(g.edges, edge{from: from, gap: gap, latency: gap})
@@ -116,6 +119,7 @@ func (g *graph) bypassFor(from, to, r int32) bypass {
 			!o.guarded() && !o.code.PostIncrement && o.code.Extendable == offset && o.code.Holds(o.args[offset]-frameBytes(producer)) {
 			return oldFrame
 		}
+	case g.forbidden&NewValueStores != 0:
 	case o.code.Forwards != nil && o.args[len(o.code.Operands)-1] == r && producer.feeds(r) && g.twin[r] == nobody:
 		if !producer.guarded() || g.shareGuard(from, to) && producer.code.Sense() == o.code.Sense() {
 			return newValue

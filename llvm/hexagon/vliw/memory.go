@@ -1,6 +1,8 @@
 package vliw
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
 
 	"slotwise/llvm/hexagon/isa"
@@ -37,9 +39,6 @@ const maxClasses = 1024
 func (c *classes) add(in *mir.Instruction, o *op) *access {
 	facts := c.describe(in.Memory, o.code.Bytes)
 	a := &access{ordered: facts.Volatile || strings.HasSuffix(in.Opcode, "_aq"), spill: facts.Object == SpillObject}
-	base, _, hasBase := o.offset()
-	fixed := o.reads&^predicates == 0 || hasBase && o.operand(base)&frame != 0
-	a.valid = fixed && (a.spill || len(in.Memory) == 1 && in.Memory[0].Dereferenceable || strings.HasPrefix(in.Opcode, "CONST"))
 
 	key := corpus.Access{Write: true, Object: facts.Object, Type: facts.Type, Constant: facts.Constant}
 	if _, known := c.index[key]; !known && len(c.known) >= maxClasses {
@@ -56,6 +55,30 @@ func (c *classes) add(in *mir.Instruction, o *op) *access {
 	a.class = c.index[key]
 	return a
 }
+
+// cannotFault reports whether an access has a fixed address that is both mapped and aligned.
+// LLVM's "dereferenceable" says only the first, and the alignment that it gives an access holds only where that runs.
+func (r *reader) cannotFault(in *mir.Instruction, o *op) bool {
+	if strings.HasPrefix(in.Opcode, "CONST") {
+		return true
+	}
+	mapped := o.memory.spill || len(in.Memory) == 1 && in.Memory[0].Dereferenceable
+	size := o.code.Bytes
+	if !mapped || size == 0 {
+		return false
+	}
+	if base, offset, ok := o.offset(); ok && o.operand(base)&frame != 0 {
+		return o.args[base] != linkRegister && o.args[offset]%size == 0 // both pointers are aligned to 8 bytes
+	}
+	match := symbolicAddress.FindStringSubmatch(o.symbol)
+	if match == nil || o.reads&^predicates != 0 || r.facts.Alignment == nil {
+		return false
+	}
+	offset, _ := strconv.Atoi(match[2])
+	return r.facts.Alignment(match[1]) >= size && offset%int(size) == 0
+}
+
+var symbolicAddress = regexp.MustCompile(`^(?:target-flags\([^)]*\) )?(@.+?)(?: [+-] (\d+))?$`)
 
 // address is a value that a register had at some point, plus a constant. Value 0 is unknown.
 type address struct{ value, offset int32 }

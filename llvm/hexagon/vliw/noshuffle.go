@@ -10,9 +10,6 @@ import (
 // In a :mem_noshuf packet a load sees the store beside it. LLVM makes such packets, and this package takes them apart.
 // qemu 7.2 gives the load the old value if the last packet with any predicate had an op in slot 1 that did not run.
 
-// noShuffleFlag is the operand of such a packet's BUNDLE.
-const noShuffleFlag = "4"
-
 func (b *block) loadsAfterStore() bool {
 	return slices.ContainsFunc(b.slots, func(s slot) bool { return s.afterStore })
 }

@@ -22,6 +22,10 @@ type op struct {
 	passes                  regs // what it hands to other code, which sees its packet's results
 	leaves                  bool // it is a branch out of the function
 
+	traps       bool // the program may see its floating-point exceptions
+	saves       bool // it stores a register for the caller; an unwind rule cannot say "if"
+	beforeCalls bool // it changes an unwind rule, so a call must come in a later packet
+
 	// These follow from the rest.
 	reads, writes regs
 	timing        timing
@@ -143,7 +147,10 @@ func (o *op) anchored() bool {
 
 // pure ops do nothing but write their results, though a load may fault.
 func (o *op) pure() bool {
-	return !o.anchored() && !o.is(isa.Store) && (o.memory == nil || !o.memory.ordered) && !slices.Contains(o.code.Writes, "usr_ovf")
+	if o.anchored() || o.is(isa.Store) || o.traps {
+		return false
+	}
+	return (o.memory == nil || !o.memory.ordered) && !slices.Contains(o.code.Writes, "usr_ovf")
 }
 
 // harmless ops may run where the program would not have run them.
@@ -160,7 +167,8 @@ func (o *op) offset() (base, offset int, ok bool) {
 // under returns an op that has no predicate with one, or nil if there is no such form.
 func (o *op) under(predicate int32, sense int) *op {
 	code := o.code.Guarded[sense]
-	if code == nil || o.guarded() || predicate == phantom || strings.Contains(o.symbol, "target-flags") { // a relocation may suit only the form that it has
+	relocated := strings.Contains(o.symbol, "target-flags") // a relocation may suit only the form that it has
+	if code == nil || o.guarded() || o.saves || predicate == phantom || relocated {
 		return nil
 	}
 	guarded := *o

@@ -133,6 +133,9 @@ func (p *packer) place(i, cycle int32, s slot) bool {
 	for int(cycle) >= len(p.rows) {
 		p.rows = append(p.rows, row{usage: p.capacity.Empty})
 	}
+	if p.forbidden&SeveralOps != 0 && p.rows[cycle].usage != p.capacity.Empty && !o.is(isa.EndLoop) {
+		return false
+	}
 	if s.packet = cycle; s.form == o.code {
 		if (p.rows[cycle].usage + p.capacity.Needs[o.code.Class]).Over() || !p.useBypasses(i, &s) {
 			return false

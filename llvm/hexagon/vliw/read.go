@@ -17,7 +17,22 @@ type Facts struct {
 	Reserved []string  // registers that the program keeps for itself, such as $r19
 	Small    bool      // whether size matters more than speed
 	Peer     *Function // the version that this one is to be compared with, or nil
+
+	Alignment func(symbol string) int32 // in bytes, of a global such as @table; nil if none is known
+	StrictFP  bool                      // floating-point ops run exactly where the program runs them
+	Unwinds   bool                      // it has an unwind table, so no call shares a packet with the prologue
+	Forbidden Forms
 }
+
+// Forms is a set of the things that a packet can hold, and that a user can forbid.
+type Forms uint8
+
+// The forms.
+const (
+	SeveralOps Forms = 1 << iota
+	NewValueStores
+	NewValueJumps
+)
 
 // A function may grow by so many hundredths, and so many ops more.
 const growthPercent, growthOps = 25, 32
@@ -25,9 +40,11 @@ const growthPercent, growthOps = 25, 32
 // reader builds a Function.
 type reader struct {
 	*Function
-	byNumber map[int]*block
-	reserved regs
-	last     *block
+	facts     Facts
+	byNumber  map[int]*block
+	saveSlots map[string]string
+	reserved  regs
+	last      *block
 }
 
 // Read takes a function as LLVM's packetizer left it. The error says what in it is not understood.
@@ -42,7 +59,8 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 	if len(blocks) == 0 {
 		return nil, errors.New("it has no code")
 	}
-	r := reader{Function: &Function{source: source}, byNumber: map[int]*block{}}
+	r := reader{facts: facts, byNumber: map[int]*block{}, saveSlots: source.SaveSlots()}
+	r.Function = &Function{source: source, forbidden: facts.Forbidden}
 	r.memory = &classes{describe: facts.Describe, index: map[corpus.Access]int{}}
 	for _, name := range facts.Reserved {
 		r.reserved |= operandRegs(parseRegister(name))
@@ -92,11 +110,8 @@ func (r *reader) append(b *block) {
 func (r *reader) readBlock(source, next *mir.Block) error {
 	parts := []*block{r.byNumber[source.Number]}
 	for _, in := range source.Instructions {
-		members := in.Bundled
-		if len(members) == 0 {
-			members = []*mir.Instruction{in}
-		}
-		ops, slots, err := r.readPacket(members, len(in.Bundled) > 0 && len(in.Operands) > 0 && in.Operands[0].Text == noShuffleFlag)
+		inOrder := len(in.Bundled) > 0 && len(in.Operands) > 0 && in.Operands[0].Text == isa.NoShuffleFlag
+		ops, slots, err := r.readPacket(in.Members(), inOrder)
 		if err != nil {
 			return err
 		}

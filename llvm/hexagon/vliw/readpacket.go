@@ -53,9 +53,6 @@ func (r *reader) readPacket(instructions []*mir.Instruction, inOrder bool) ([]*o
 			plain.code = o.code.Plain
 		}
 		m.op = plain.derived()
-		m.clashes = !m.guarded() && !m.is(isa.Call) && slices.ContainsFunc(members, func(other member) bool {
-			return !other.guarded() && !other.is(isa.Call) && other.writes&m.writes&general != 0
-		})
 		members = append(members, m)
 	}
 	return r.serialise(members, inOrder)
@@ -122,11 +119,15 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	if err := r.readEffects(&o, in.Operands[len(code.Operands):]); err != nil {
 		return nil, err
 	}
+	o.traps = r.facts.StrictFP && code.Has(isa.Float)
+	o.saves = code.Has(isa.Store) && len(in.Memory) == 1 && r.saveSlots[in.Memory[0].Place] != ""
+	o.beforeCalls = r.facts.Unwinds && (o.saves || code == allocframe())
 	done := o.derived()
 	switch {
 	case !code.Has(isa.Load | isa.Store), code.Has(isa.Return), strings.HasSuffix(name, "allocframe"):
 	case done.writes&frame == 0:
 		done.memory = r.memory.add(in, done)
+		done.memory.valid = r.cannotFault(in, done)
 	default:
 		return nil, fmt.Errorf("%s loads the stack pointer, the frame pointer or the link register", name)
 	}

@@ -50,6 +50,7 @@ func newSearch(f *Function, options Options) *search {
 		b.stamp = 0
 	}
 	s := &search{Function: f, packer: packer{capacity: isa.Resources()}, options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), variant: anyVariant}
+	s.graph.forbidden = f.forbidden
 	if options.Policy != nil && !options.Local {
 		s.network = NewNetwork()
 		s.network.Params.Bind(options.Policy, nil)
@@ -119,7 +120,7 @@ func (s *search) sweep(ctx context.Context) error {
 		case !b.alive || len(b.ops) > maxBlockOps:
 		case len(b.ops) == 0:
 			s.attempt((*search).bypass, b)
-		case b.loadsAfterStore() || b.clashes():
+		case b.loadsAfterStore():
 			s.apply((*search).reorder, b) // whatever it costs
 		default:
 			if err := s.consult(ctx, b); err != nil {

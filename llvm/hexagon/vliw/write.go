@@ -50,25 +50,27 @@ func (b *block) chanceOf(to *block) float64 { return min(b.flowTo(to).over(b.run
 
 func (b *block) writePacket(first, end int) *mir.Instruction {
 	var members []*mir.Instruction
-	location := ""
 	for i := first; i < end; i++ {
 		o, s := b.ops[i], b.slots[i]
 		switch {
 		case s.form == nil:
-			continue
 		case o.is(isa.Opaque):
-			members = append(members, &mir.Instruction{Text: o.source.Text})
+			members = append(members, o.source)
 		default:
-			members = append(members, &mir.Instruction{Text: b.asPlaced(i, first).String()})
-		}
-		if location == "" && o.source != nil && o.source.Location != "" {
-			location = ", " + o.source.Location
+			members = append(members, &mir.Instruction{Text: b.asPlaced(i, first).String(), Location: o.location()})
 		}
 	}
 	if len(members) == 1 {
 		return members[0]
 	}
-	return &mir.Instruction{Text: "BUNDLE 0" + location, Bundled: members}
+	return mir.Bundle("0", members)
+}
+
+func (o *op) location() string {
+	if o.source == nil {
+		return ""
+	}
+	return o.source.Location
 }
 
 // asPlaced returns an op with the opcode and operands that it has in its packet, which starts at first.
