@@ -14,12 +14,12 @@ linters:
         sim:
           list-mode: lax
           files: ["**/sim/**", "!**/task/**", "!$test"]
-          allow: [slotwise/sim, slotwise/files]
+          allow: [slotwise/sim, slotwise/internal/files, slotwise/internal/bucket]
           deny: [{pkg: slotwise/, desc: "sim depends on no other part"}]
         models:
           list-mode: lax
           files: ["**/models/**", "!**/task/**"]
-          allow: [slotwise/models, slotwise/files]
+          allow: [slotwise/models, slotwise/internal/files, slotwise/internal/bucket]
           deny: [{pkg: slotwise/, desc: "models depends on no other part"}]
         worker:
           files: ["**/worker/**", "!$test"]

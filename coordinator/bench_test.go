@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"slotwise/deploy/local/pgserver"
+	"slotwise/internal/pgserver"
 	"slotwise/schema"
 	"slotwise/store"
 	"slotwise/worker"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"slotwise/deploy/servertest"
+	"slotwise/internal/servertest"
 	"slotwise/schema"
 	"slotwise/store"
 )

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // FS holds the files of every example.

@@ -1,6 +1,6 @@
 # Trains the model inside the binary. docs/model-card.md describes it.
 #   slotwise run examples/shipped.yaml
-#   slotwise export shipped -o task/block/shipped.safetensors
+#   slotwise export shipped -o task/block/agent/shipped.safetensors
 name: shipped
 method: grid
 metric: {name: speedup, goal: maximize}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/llvm/ir"
 	"slotwise/sim"
 	"slotwise/sim/corpus"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/llvm/ir"
-	"slotwise/llvm/llvmtest"
 	"slotwise/sim"
 )
 

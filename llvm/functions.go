@@ -7,23 +7,23 @@ import (
 
 	"slotwise/llvm/ir"
 	"slotwise/sim"
-	"slotwise/sim/global"
+	"slotwise/sim/motion"
 )
 
 // Functions returns a module's functions in a machine's classes. The edges have LLVM's own
 // probabilities: from a profile where the IR holds one, and else from its static heuristics.
-func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*global.Function, error) {
+func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*motion.Function, error) {
 	edges, err := branchProbabilities(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	var functions []*global.Function
+	var functions []*motion.Function
 	for i, f := range m.Functions {
 		function, err := translateFunction(m, f, machine, edges[i])
 		if err != nil {
 			return nil, err
 		}
-		if _, err := global.Lower(machine, function); err != nil {
+		if _, err := motion.Lower(machine, function); err != nil {
 			return nil, err
 		}
 		if function.Size() > 0 {
@@ -33,9 +33,9 @@ func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*glob
 	return functions, nil
 }
 
-func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges map[[2]string]float64) (*global.Function, error) {
+func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges map[[2]string]float64) (*motion.Function, error) {
 	t, live := translator{NewAccesses(m, f), machine}, reachable(f)
-	function := &global.Function{Name: functionName(m, f)}
+	function := &motion.Function{Name: functionName(m, f)}
 	// A slot in the frame is a constant distance from the stack pointer, and takes no register.
 	isConstant := func(name string) bool {
 		in := t.definitions[name]
@@ -45,7 +45,7 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 		if !live[basic.Label] {
 			continue
 		}
-		block, end := global.Block{Name: basic.Label[1:]}, basic.Terminator()
+		block, end := motion.Block{Name: basic.Label[1:]}, basic.Terminator()
 		code := t.translate(basic.Instructions)
 		code.Name = function.Name
 		code, err := selectFor(machine, code)
@@ -55,14 +55,14 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 		for i, op := range code.Ops(machine) {
 			in := code.Code[i]
 			hasState := in.Intrinsic != "" && in.Access != nil && in.Access.Volatile
-			block.Ops = append(block.Ops, global.Op{
+			block.Ops = append(block.Ops, motion.Op{
 				Class: op.Class, Use: slices.DeleteFunc(op.Use, isConstant), Def: op.Def,
 				Memory: in.Access, Safe: in.Safe, Call: in.Opcode == "call" || hasState,
 			})
 		}
 		for _, in := range basic.Instructions {
 			if in.Opcode == "phi" {
-				phi := global.Phi{Def: in.Result, From: map[string]string{}}
+				phi := motion.Phi{Def: in.Result, From: map[string]string{}}
 				for i, operand := range in.Operands {
 					if live[in.Labels[i]] && !isConstant(operand.Value) {
 						phi.From[in.Labels[i][1:]] = operand.Value
@@ -75,7 +75,7 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 			block.Use = slices.DeleteFunc(slices.Clone(end.Locals), isConstant)
 		}
 		for _, label := range slices.Compact(slices.Sorted(slices.Values(end.Labels))) {
-			block.Next = append(block.Next, global.Edge{To: label[1:], Probability: edges[[2]string{basic.Label, label}]})
+			block.Next = append(block.Next, motion.Edge{To: label[1:], Probability: edges[[2]string{basic.Label, label}]})
 		}
 		function.Blocks = append(function.Blocks, block)
 	}

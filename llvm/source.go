@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // The names of inputs, for messages.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
-	"slotwise/llvm/llvmtest"
 )
 
 func TestDependencyFileFollowsTheOutput(t *testing.T) {

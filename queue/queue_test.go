@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slotwise/deploy/servertest"
+	"slotwise/internal/servertest"
 	"slotwise/schema"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"slotwise/coordinator"
-	"slotwise/deploy/local"
-	"slotwise/deploy/servertest"
+	"slotwise/internal/local"
+	"slotwise/internal/servertest"
 	"slotwise/schema"
 	"slotwise/store"
 	"slotwise/task"

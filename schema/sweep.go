@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Limits on a sweep.

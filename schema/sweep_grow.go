@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Grow returns the sweep to store when next is submitted under the name of s. It may add seeds,

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 const (

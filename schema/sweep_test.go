@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/schema"
 )
 

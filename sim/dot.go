@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Limits on a DOT file.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // The kinds of token, besides punctuation, whose kind is its text.

@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
-	"slotwise/sim/simtest"
 )
 
 func play(t *rapid.T, g *sim.Graph, placement sim.Placement) sim.Schedule {

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"slotwise/sim/bucket"
+	"slotwise/internal/bucket"
 )
 
 // None stands where an op or a cycle is lacking.

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 var strictJSON = json.JoinOptions(

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Limits on one region.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Machine is a DSP as its file describes it. It comes from ParseMachine and never changes.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Limits on a machine file.

@@ -3,7 +3,7 @@ package sim
 import (
 	"fmt"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Region is straight-line code, with its ops in a legal program order.

@@ -13,7 +13,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // MaxRegionsBytes bounds a regions file.

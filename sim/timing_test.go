@@ -5,8 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
-	"slotwise/sim/simtest"
 )
 
 func TestSimulate(t *testing.T) {

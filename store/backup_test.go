@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"slotwise/deploy/servertest"
+	"slotwise/internal/servertest"
 	"slotwise/schema"
 )
 

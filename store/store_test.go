@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"slotwise/deploy/servertest"
+	"slotwise/internal/servertest"
 	"slotwise/schema"
 )
 

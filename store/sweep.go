@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/schema"
 )
 

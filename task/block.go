@@ -8,14 +8,14 @@ import (
 	"slotwise/sim"
 	"slotwise/sim/exact"
 	"slotwise/sim/sched"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 // blockTask is the scheduling of one region at a time.
 type blockTask struct{}
 
-func blockOptions(p schema.Params) block.Options {
-	return block.Options{Actions: p.Actions, BottomUp: p.Direction == "bottom-up", Occupancy: p.ResourceEmbedding, Pressure: p.Reward == "allocated"}
+func blockOptions(p schema.Params) agent.Options {
+	return agent.Options{Actions: p.Actions, BottomUp: p.Direction == "bottom-up", Occupancy: p.ResourceEmbedding, Pressure: p.Reward == "allocated"}
 }
 
 func (blockTask) describe(p schema.Params, network *models.Config) { blockOptions(p).Describe(network) }

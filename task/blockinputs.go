@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 const (
@@ -56,7 +56,7 @@ func checkAllocated(p schema.Params) error {
 }
 
 func (blockTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) error {
-	if p.Reward == "allocated" && p.Actions != block.Wait {
+	if p.Reward == "allocated" && p.Actions != agent.Wait {
 		frozen.Notices = append(frozen.Notices,
 			"with reward allocated, actions: wait is best: no other lets the policy hold a load back to save a register")
 	}

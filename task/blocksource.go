@@ -10,7 +10,7 @@ import (
 	"slotwise/sim/exact"
 	"slotwise/sim/regalloc"
 	"slotwise/sim/sched"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 const (
@@ -89,7 +89,7 @@ func (s *blockSource) episode(seed uint64) (models.Episode, error) {
 			return nil, err
 		}
 		if known.heuristic > known.bound || random.IntN(solvedOdds) == 0 {
-			e := block.NewProblem(g, blockOptions(*p)).NewEpisode()
+			e := agent.NewProblem(g, blockOptions(*p)).NewEpisode()
 			e.Goal, err = s.goal(g, known, cost)
 			return e, err
 		}
@@ -119,8 +119,8 @@ func (s *blockSource) factsOf(pair pairing, g *sim.Graph, cost func(sim.Schedule
 	return s.known[pair], nil
 }
 
-func (s *blockSource) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (int32, error)) (block.Goal, error) {
-	goal := block.Goal{Reference: known.heuristic, Expert: func() (sim.Schedule, error) { return s.expert(g, known) }}
+func (s *blockSource) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (int32, error)) (agent.Goal, error) {
+	goal := agent.Goal{Reference: known.heuristic, Expert: func() (sim.Schedule, error) { return s.expert(g, known) }}
 	switch s.Spec.Params.Reward {
 	case "optimal":
 		expert, err := goal.Expert()

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "slotwise/internal/simtest" // seeds rapid
 	"slotwise/sim"
-	_ "slotwise/sim/simtest" // seeds rapid
 	"slotwise/task"
 )
 

@@ -6,18 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/models"
 	"slotwise/models/learn"
 	"slotwise/schema"
 	"slotwise/sim/fission"
-	"slotwise/task/loops"
+	fissiontask "slotwise/task/fission"
 )
 
 // distributeTask is the distribution of one loop at a time. Its machines are vector units, frozen by name.
 type distributeTask struct{}
 
-func (distributeTask) describe(_ schema.Params, network *models.Config) { loops.Describe(network) }
+func (distributeTask) describe(_ schema.Params, network *models.Config) {
+	fissiontask.Describe(network)
+}
 
 func (distributeTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) error {
 	machine, err := vectorUnits(p.Machine)
@@ -167,7 +169,7 @@ func (distributeTask) source(j *job) (learn.Source, error) {
 				continue
 			}
 			if structure := l.Structure(); !heldOut[0][structure] && !heldOut[1][structure] {
-				return loops.NewEpisode(fission.NewModel(g, targets[random.IntN(len(targets))])), nil
+				return fissiontask.NewEpisode(fission.NewModel(g, targets[random.IntN(len(targets))])), nil
 			}
 		}
 		return nil, fmt.Errorf("train needs loops of 2 to %d components, and has next to none", most)
@@ -184,7 +186,7 @@ func (distributeTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error
 	if err != nil {
 		return nil, err
 	}
-	strategy, err := loops.NewStrategy(j.ctx, j.Target.Scheduler, checkpoint, j.Target.Samples)
+	strategy, err := fissiontask.NewStrategy(j.ctx, j.Target.Scheduler, checkpoint, j.Target.Samples)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
 package task
 
-import "slotwise/task/loops"
+import fissiontask "slotwise/task/fission"
 
 // Evaluators lists the schedulers that an evaluation of a task can name.
 func Evaluators(task string) ([]string, error) {
@@ -9,8 +9,8 @@ func Evaluators(task string) ([]string, error) {
 		return []string{"policy", "heuristic"}, nil
 	case "hexagon":
 		return []string{"policy", "exact"}, nil
-	case loops.Task:
-		return loops.StrategyNames, nil
+	case fissiontask.Task:
+		return fissiontask.StrategyNames, nil
 	}
 	_, err := taskNamed(task)
 	return SchedulerNames(), err

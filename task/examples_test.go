@@ -35,7 +35,7 @@ func TestBlockExamplesFreeze(t *testing.T) {
 
 func TestTheShippedModelHasItsSweepsNetwork(t *testing.T) {
 	want := network(blockTask{}, trialsOf(t, "../examples/shipped.yaml")[0].Params)
-	if got := succeed(models.ReadFile("block/shipped.safetensors")).Model.Config; !reflect.DeepEqual(got, want) {
+	if got := succeed(models.ReadFile("block/agent/shipped.safetensors")).Model.Config; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

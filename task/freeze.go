@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/schema"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/schema"
 	"slotwise/sim"
-	"slotwise/sim/simtest"
 )
 
 const (

@@ -7,37 +7,37 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/models"
 	"slotwise/models/learn"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
-	"slotwise/sim/global"
-	"slotwise/task/motion"
+	"slotwise/sim/motion"
+	motiontask "slotwise/task/motion"
 )
 
 // globalTask is the moving of ops between a function's blocks. Its corpora are functions files.
 type globalTask struct{}
 
-func (globalTask) describe(_ schema.Params, network *models.Config) { motion.Describe(network) }
+func (globalTask) describe(_ schema.Params, network *models.Config) { motiontask.Describe(network) }
 
 // frozenFunctions is a functions file that has been read and checked.
 type frozenFunctions struct {
 	blob
-	functions []*global.Function
+	functions []*motion.Function
 }
 
 func (globalTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) error {
 	if p.Reward != "heuristic" || strings.TrimSpace(p.TrainMachines) != "" {
-		return fmt.Errorf("task %s trains on machine alone, for the cycles that it saves: leave out reward and train_machines", motion.Task)
+		return fmt.Errorf("task %s trains on machine alone, for the cycles that it saves: leave out reward and train_machines", motiontask.Task)
 	}
 	machine, err := f.machine(p.Machine)
 	if err != nil {
 		return err
 	}
 	machine.addTo(frozen, "machine")
-	var heldOut []*global.Function
+	var heldOut []*motion.Function
 	for split, name := range []string{corpus.Test: p.Test, corpus.Eval: p.Eval} {
 		if name == "" && corpus.Split(split) == corpus.Test {
 			continue
@@ -55,11 +55,11 @@ func (globalTask) freeze(f *Freezer, p schema.Params, frozen *schema.Frozen) err
 	}
 	type key struct{ all, eval, test schema.Hash }
 	train, err := once(f, key{all.hash, frozen.Spec.Inputs["eval"], frozen.Spec.Inputs["test"]}, func() (frozenFunctions, error) {
-		kept := global.Without(all.functions, heldOut)
+		kept := motion.Without(all.functions, heldOut)
 		if len(kept) == 0 {
 			return frozenFunctions{}, fmt.Errorf("%s: every function is also in eval or test, which are never trained on; give train other functions", f.path(p.Train))
 		}
-		return frozenFunctions{newBlob(global.Encode(kept)), kept}, nil
+		return frozenFunctions{newBlob(motion.Encode(kept)), kept}, nil
 	})
 	if err != nil {
 		return err
@@ -91,29 +91,29 @@ func (f *Freezer) functions(name string, m frozenMachine, split corpus.Split, co
 		var text []byte
 		if strings.EqualFold(name, builtin) {
 			text, err = f.source(source, func() ([]byte, error) {
-				functions, err := global.Builtin(m.Machine, split, count)
-				return global.Encode(functions), err
+				functions, err := motion.Builtin(m.Machine, split, count)
+				return motion.Encode(functions), err
 			})
 		} else {
 			text, err = f.file(name, func(path string) ([]byte, error) { return files.ReadText(path, sim.MaxRegionsBytes) })
 		}
 		if err == nil {
-			set.functions, err = global.Parse(f.path(name), text)
+			set.functions, err = motion.Parse(f.path(name), text)
 		}
 		if err == nil {
-			_, err = global.LowerAll(m.Machine, set.functions)
+			_, err = motion.LowerAll(m.Machine, set.functions)
 		}
-		set.blob = newBlob(global.Encode(set.functions))
+		set.blob = newBlob(motion.Encode(set.functions))
 		return set, err
 	})
 }
 
-func loadFunctions(j *job, machine, functions schema.Hash) (*sim.Machine, []*global.Function, error) {
+func loadFunctions(j *job, machine, functions schema.Hash) (*sim.Machine, []*motion.Function, error) {
 	m, err := load(j, machine, sim.ParseMachine)
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := load(j, functions, global.Parse)
+	all, err := load(j, functions, motion.Parse)
 	return m, all, err
 }
 
@@ -123,11 +123,11 @@ func (globalTask) source(j *job) (learn.Source, error) {
 		return nil, err
 	}
 	// A function cannot be cut as a region can, so the long ones are passed over, unless there are no others.
-	if short := slices.DeleteFunc(slices.Clone(functions), func(f *global.Function) bool { return f.Size() > j.Spec.Params.MaxOps }); len(short) > 0 {
+	if short := slices.DeleteFunc(slices.Clone(functions), func(f *motion.Function) bool { return f.Size() > j.Spec.Params.MaxOps }); len(short) > 0 {
 		functions = short
 	}
 	return func(seed uint64) (models.Episode, error) {
-		p, err := global.Lower(m, functions[rand.New(rand.NewPCG(seed, 0)).IntN(len(functions))])
+		p, err := motion.Lower(m, functions[rand.New(rand.NewPCG(seed, 0)).IntN(len(functions))])
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func (globalTask) source(j *job) (learn.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		return motion.NewEpisode(search, j.Spec.Params.ResourceEmbedding), nil
+		return motiontask.NewEpisode(search, j.Spec.Params.ResourceEmbedding), nil
 	}, nil
 }
 
@@ -160,7 +160,7 @@ func (globalTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	var scores schema.Scores
 	var shares float64
 	for _, f := range functions {
-		p, err := global.Lower(m, f)
+		p, err := motion.Lower(m, f)
 		if err != nil {
 			return nil, err
 		}

@@ -8,19 +8,19 @@ import (
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
-	"slotwise/sim/global"
+	"slotwise/sim/motion"
 )
 
 func functionFiles(t *testing.T) string {
 	m := succeed(sim.LoadMachine("inorder"))
-	var functions []*global.Function
+	var functions []*motion.Function
 	for seed := range uint64(8) {
-		functions = append(functions, global.Random(m, seed, 5))
+		functions = append(functions, motion.Random(m, seed, 5))
 	}
 	copied := *functions[0]
 	copied.Name = "another name"
 	return folderWith(t, map[string][]byte{
-		"train.jsonl": global.Encode(functions[:6]), "eval.jsonl": global.Encode(append(functions[6:], &copied)),
+		"train.jsonl": motion.Encode(functions[:6]), "eval.jsonl": motion.Encode(append(functions[6:], &copied)),
 		"regions.jsonl": sim.EncodeRegions(corpus.Generate(m, 1, 1)),
 	})
 }
@@ -68,10 +68,10 @@ func TestCodeMotionRefusesRegions(t *testing.T) {
 
 func TestEveryMoverSavesCycles(t *testing.T) {
 	m := succeed(sim.LoadMachine("inorder"))
-	functions, blocks := succeed(global.Builtin(m, corpus.Test, 10)), succeed(NewScheduler("auto", SchedulerOptions{Work: 1}))
+	functions, blocks := succeed(motion.Builtin(m, corpus.Test, 10)), succeed(NewScheduler("auto", SchedulerOptions{Work: 1}))
 	for _, name := range MoverNames {
 		mover, logRatios := succeed(NewMover(name, SchedulerOptions{})), 0.0
-		for _, p := range succeed(global.LowerAll(m, functions)) {
+		for _, p := range succeed(motion.LowerAll(m, functions)) {
 			result := succeed(mover.Schedule(t.Context(), blocks, p))
 			logRatios += math.Log(result.ExpectedCycles / result.LocalCycles)
 		}

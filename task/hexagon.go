@@ -17,7 +17,7 @@ import (
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/exact"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 // hexagonTask trains as blockTask does, on Hexagon's regions, and scores a policy by compiling whole programs with it.
@@ -49,9 +49,9 @@ func llvmTool(ctx context.Context) (string, error) {
 // HexagonAdvisor returns hexagon.Options.Advisor for a model file or a checkpoint, or for nil the shipped model.
 // It draws so many schedules of each region; 0 is one greedy pass.
 func HexagonAdvisor(model []byte, samples int) (func() (vliw.Advisor, error), error) {
-	_, err := block.LoadPolicy(model)
+	_, err := agent.LoadPolicy(model)
 	return func() (vliw.Advisor, error) {
-		policy, err := block.LoadPolicy(model)
+		policy, err := agent.LoadPolicy(model)
 		return func(ctx context.Context, g *sim.Graph, visit func(sim.Schedule)) error {
 			return policy.Each(ctx, g, samples, func(s sim.Schedule) bool {
 				visit(s)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
-	"slotwise/llvm/llvmtest"
 	"slotwise/schema"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/sim"
-	"slotwise/sim/global"
-	"slotwise/task/motion"
+	"slotwise/sim/motion"
+	motiontask "slotwise/task/motion"
 )
 
 // MoverNames lists the ways to choose moves across blocks. The first is the default, and takes the better of the other two.
@@ -16,7 +16,7 @@ var MoverNames = []string{"auto", "heuristic", "policy"}
 // Mover schedules whole functions.
 type Mover struct {
 	heuristic bool
-	policy    *motion.Policy // or nil
+	policy    *motiontask.Policy // or nil
 	samples   int
 }
 
@@ -31,12 +31,12 @@ func NewMover(name string, options SchedulerOptions) (*Mover, error) {
 		return m, nil
 	}
 	var err error
-	m.policy, err = motion.LoadPolicy(options.Model)
+	m.policy, err = motiontask.LoadPolicy(options.Model)
 	return m, err
 }
 
 // Schedule moves a function's ops, schedules its blocks and checks the outcome.
-func (m *Mover) Schedule(ctx context.Context, blocks *Scheduler, p *global.Program) (*global.Result, error) {
+func (m *Mover) Schedule(ctx context.Context, blocks *Scheduler, p *motion.Program) (*motion.Result, error) {
 	best, err := p.NewSearch(ctx)
 	if err != nil {
 		return nil, err

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"slotwise/sim"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 func newPolicySolver(options SchedulerOptions) (solver, error) {
-	policy, err := block.LoadPolicy(options.Model)
+	policy, err := agent.LoadPolicy(options.Model)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/sim"
 	"slotwise/sim/exact"
 	"slotwise/sim/sched"

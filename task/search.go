@@ -6,7 +6,7 @@ import (
 
 	"slotwise/sim"
 	"slotwise/sim/exact"
-	"slotwise/task/block"
+	"slotwise/task/block/agent"
 )
 
 // Default budgets, for one region.
@@ -29,7 +29,7 @@ func newExactSolver(options SchedulerOptions) (solver, error) {
 }
 
 func newAutoSolver(options SchedulerOptions) (solver, error) {
-	policy, err := block.LoadPolicy(nil)
+	policy, err := agent.LoadPolicy(nil)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/models"
 	"slotwise/models/learn"
 	"slotwise/schema"

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"slotwise/deploy/servertest"
+	"slotwise/internal/servertest"
 	"slotwise/queue"
 	"slotwise/schema"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm/ir"
-	"slotwise/llvm/llvmtest"
 	"slotwise/sim/fission"
 )
 

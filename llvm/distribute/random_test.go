@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"slotwise/llvm/llvmtest"
+	"slotwise/internal/llvmtest"
 	"slotwise/sim/fission"
 )
 

@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/hexagon/isa"
 	"slotwise/llvm/hexagon/vliw"
-	"slotwise/llvm/llvmtest"
 	"slotwise/sim"
 )
 

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
-	"slotwise/llvm/llvmtest"
 	"slotwise/task"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Parts is a set of the things that make code faster.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/llvm"
 	"slotwise/llvm/ir"
 )

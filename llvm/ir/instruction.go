@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // form is the syntax of an opcode.

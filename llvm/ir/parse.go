@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // MaxBytes bounds a file of IR.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm/ir"
-	"slotwise/llvm/llvmtest"
 )
 
 func sample(t testing.TB) ([]byte, *ir.Module) {

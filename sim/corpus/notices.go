@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/sim"
 )
 

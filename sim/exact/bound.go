@@ -3,8 +3,8 @@ package exact
 import (
 	"slices"
 
+	"slotwise/internal/bucket"
 	"slotwise/sim"
-	"slotwise/sim/bucket"
 )
 
 // LowerBound returns a length that no schedule of g can beat, in near-linear time.

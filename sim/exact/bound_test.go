@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
-	"slotwise/sim/simtest"
 )
 
 func TestBoundCountsAlternatives(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/sched"
-	"slotwise/sim/simtest"
 )
 
 // bruteForce tries every cycle and pattern for every op.

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"slotwise/internal/bucket"
 	"slotwise/sim"
-	"slotwise/sim/bucket"
 )
 
 // A walk is a local search. Each step disturbs the order of the current schedule's ops and packs

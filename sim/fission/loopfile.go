@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // MaxFileBytes bounds a file of loops.

@@ -3,7 +3,7 @@ package fission
 import (
 	"fmt"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 )
 
 // Cost is time, in thousandths of a cycle. Whole numbers make it the same on every CPU.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/sim"
 )
 

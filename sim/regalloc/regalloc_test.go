@@ -8,11 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/regalloc"
 	"slotwise/sim/sched"
-	"slotwise/sim/simtest"
 )
 
 func must[T any](value T, err error) T {

@@ -11,10 +11,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/sched"
-	"slotwise/sim/simtest"
 )
 
 func must[T any](value T, err error) T {

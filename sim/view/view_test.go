@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/sched"
-	"slotwise/sim/simtest"
 	"slotwise/sim/view"
 )
 

@@ -3,7 +3,7 @@ package motion
 
 import (
 	"slotwise/models"
-	"slotwise/sim/global"
+	"slotwise/sim/motion"
 )
 
 // growthCharge is the share of a function's cycles that doubling its ops is worth.
@@ -11,17 +11,17 @@ const growthCharge = 0.02
 
 // Episode is one search of one function. Its reward is the share of the expected cycles that it saves.
 type Episode struct {
-	search    *global.Search
+	search    *motion.Search
 	occupancy bool
 	graph     *models.Graph
 	cycles    float64 // with nothing moved
 
-	decision    *global.Decision // nil until the next one is found
+	decision    *motion.Decision // nil until the next one is found
 	observation models.Observation
 }
 
 // NewEpisode plays on a search that has made no move. With no occupancy, it hides how busy the resources are.
-func NewEpisode(search *global.Search, occupancy bool) *Episode {
+func NewEpisode(search *motion.Search, occupancy bool) *Episode {
 	return &Episode{search: search, occupancy: occupancy, graph: graphOf(search), cycles: search.Cycles()}
 }
 

@@ -3,7 +3,7 @@ package motion
 import (
 	"slotwise/models"
 	"slotwise/sim"
-	"slotwise/sim/global"
+	"slotwise/sim/motion"
 )
 
 // featureVersion changes with the meaning or the order of any feature.
@@ -37,7 +37,7 @@ func flag(set bool) float32 {
 	return 0
 }
 
-func graphOf(s *global.Search) *models.Graph {
+func graphOf(s *motion.Search) *models.Graph {
 	p := s.Source()
 	// A network needs a node even where a function has no op.
 	g := &models.Graph{Nodes: max(len(p.Ops), 1)}

@@ -9,7 +9,7 @@ import (
 
 	"slotwise/models"
 	"slotwise/models/learn"
-	"slotwise/sim/global"
+	"slotwise/sim/motion"
 )
 
 // Task is what a sweep and a model file call code motion.
@@ -55,7 +55,7 @@ func LoadPolicy(file []byte) (*Policy, error) {
 }
 
 // Play makes all of a search's decisions greedily. Given samples, it returns the best of that many searches.
-func (p *Policy) Play(ctx context.Context, search *global.Search, samples int) (*global.Search, error) {
+func (p *Policy) Play(ctx context.Context, search *motion.Search, samples int) (*motion.Search, error) {
 	e, player := NewEpisode(search, p.model.Config.ResourceEmbedding), p.players.Get().(*learn.Player)
 	defer p.players.Put(player)
 	if err := player.Greedy(ctx, e); err != nil {

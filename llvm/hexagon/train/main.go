@@ -16,7 +16,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/hexagon/vliw"
 )

@@ -7,7 +7,7 @@ shopt -s extglob
 here=$(cd "$(dirname "$0")" && pwd) && root=$here/../../..
 mkdir -p "$1"/{train,validate,src,stubs} && work=$(cd "$1" && pwd)
 clang=(clang-22 --target=hexagon-unknown-linux-musl -mcpu=hexagonv67 -O2 -ffreestanding -fno-pic -w -nostdlibinc -S -emit-llvm)
-source "$root/llvm/harvest/fetch.sh"
+source "$root/tools/harvest/fetch.sh"
 
 # train NAME 'FLAGS' FILE... links the files into one module. musl's headers for 32-bit Arm stand in for Hexagon's.
 train() {
@@ -32,7 +32,7 @@ train bearssl "-Iinc -Isrc -DBR_ENABLE_INTRINSICS=0" src/int/i{15,31}_{mont*,mul
 cd "$work/src/cjson" && train cjson "" cJSON.c
 cd "$work/src/libfixmath" && train libfixmath -DFIXMATH_NO_CACHE libfixmath/fix16?(_exp|_sqrt|_trig|_str).c
 cd "$work/src/libyaml" && train libyaml -Iinclude src/{reader,writer,loader}.c
-cd "$root/llvm/harvest/signal"
+cd "$root/tools/harvest/signal"
 train signal-q15 "-DQ15 -DORDER=6" *.c
 train signal-float "-DFLOAT -DORDER=4 -DRESTRICT=restrict" *.c
 cd "$root/examples/hexagon"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"slotwise/internal/llvmtest"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/hexagon/vliw"
-	"slotwise/llvm/llvmtest"
 	"slotwise/models/ops"
 )
 

@@ -3,7 +3,7 @@
 // It is deterministic, and can be stopped after any amount of work and resumed.
 package sat
 
-import "slotwise/sim/bucket"
+import "slotwise/internal/bucket"
 
 // Lit is a variable or its negation.
 type Lit int32

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "slotwise/sim/simtest" // seeds rapid
+	_ "slotwise/internal/simtest" // seeds rapid
 )
 
 type constraint struct {

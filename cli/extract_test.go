@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"slotwise/internal/llvmtest"
+	"slotwise/sim"
+	"slotwise/sim/motion"
+)
+
+const sampleC = `
+float reciprocal(float x, int n, int *a) { float y = 1 + 1 / x; for (int i = 0; i < n; i++) a[i] = a[i] * 3 + i; return y; }
+int dot(const short *a, const short *b) { return a[0] * b[0] + a[1] * b[1] + SCALE * a[2]; }
+int same(const short *x, const short *y) { return x[0] * y[0] + x[1] * y[1] + SCALE * x[2]; }
+`
+
+func inFolderWithC(t *testing.T) {
+	t.Helper()
+	llvmtest.Tool(t, "clang")
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("-a b.c", []byte(sampleC), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestExtractSplitsByFunction(t *testing.T) {
+	inFolderWithC(t)
+	runInProcess(t, "extract", "./-a b.c", "-o", "train.jsonl", "--test", "test.jsonl", "--", "-DSCALE=5")
+	var functions [2][]string
+	for i, file := range []string{"train.jsonl", "test.jsonl"} {
+		regions, err := sim.ReadRegions(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, r := range regions {
+			functions[i] = slices.Compact(append(functions[i], r.Function))
+		}
+	}
+	if got := slices.Sorted(slices.Values(slices.Concat(functions[:]...))); !slices.Equal(got, []string{"-a b.c:dot", "-a b.c:reciprocal"}) {
+		t.Errorf("the two files hold %q", functions)
+	}
+}
+
+func TestExtractedFunctionsScheduleAcrossBlocks(t *testing.T) {
+	inFolderWithC(t)
+	llvmtest.Tool(t, "opt")
+	runInProcess(t, "extract", "--functions", "./-a b.c", "-o", "f.jsonl", "--", "-DSCALE=5", "-g")
+	var r motion.Result
+	printed := runInProcess(t, "schedule", "--global", "--json", "-m", "inorder", "--region", "-a b.c:reciprocal", "f.jsonl")
+	if err := json.Unmarshal([]byte(strings.Replace(printed, `"seconds":T`, `"seconds":0`, 1)), &r); err != nil {
+		t.Fatal(err)
+	}
+	divides := slices.ContainsFunc(r.Blocks[0].Ops, func(op motion.Issued) bool { return op.Class == "div" })
+	if r.ExpectedCycles >= r.LocalCycles || !divides || !slices.ContainsFunc(r.Blocks, func(b motion.Scheduled) bool { return b.Frequency > 5 }) {
+		t.Errorf("got %s", printed)
+	}
+}
+
+func TestExtractLeavesFilesAloneOnMistakes(t *testing.T) {
+	inFolderWithC(t)
+	for args, want := range map[string]string{
+		"./-a b.c|-o|out.jsonl":                                   "undeclared identifier 'SCALE'",
+		"./-a b.c|-o|./-a b.c":                                    "would be overwritten",
+		"-o|./-a b.c|other.c":                                     "named like a source file",
+		"./-a b.c|-o|out.jsonl|--test|./out.jsonl":                "must be different files",
+		"./-a b.c|-o|no/out.jsonl|--test|test.jsonl|--|-DSCALE=1": "no such file",
+		"./-a b.c|-o|out.jsonl|--min-ops|1000|--|-DSCALE=1":       "has from 1000 to",
+		"missing.c|-o|out.jsonl":                                  "missing.c: no such file",
+	} {
+		root := newRootCommand()
+		root.SetArgs(append([]string{"extract"}, strings.Split(args, "|")...))
+		root.SetErr(io.Discard)
+		if err := root.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", args, err, want)
+		}
+	}
+	names, _ := filepath.Glob("*")
+	if text, _ := os.ReadFile("-a b.c"); len(names) != 1 || string(text) != sampleC {
+		t.Errorf("the folder holds %q", names)
+	}
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slotwise/models"
+	"slotwise/sim"
+	"slotwise/sim/motion"
+	"slotwise/sim/view"
+	"slotwise/task"
+	motiontask "slotwise/task/motion"
+)
+
+// globalFlags are the flags of `schedule --global`.
+type globalFlags struct {
+	global bool
+	moves  string
+}
+
+func (g *globalFlags) addGlobalFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&g.global, "global", false, "schedule whole functions, from extract --functions, across their blocks")
+	cmd.Flags().StringVar(&g.moves, "moves", task.MoverNames[0], "with --global, what chooses the moves: "+strings.Join(task.MoverNames, ", "))
+	for _, other := range []string{"allocate", "explain", "svg"} {
+		cmd.MarkFlagsMutuallyExclusive("global", other)
+	}
+}
+
+// mover gives --model and --samples to the policy that moves ops, if the model or --moves speaks of that one.
+// Otherwise it leaves them to the block scheduler.
+func (c *scheduleCommand) mover() (*task.Mover, error) {
+	options, err := c.readOptions()
+	if err != nil {
+		return nil, err
+	}
+	forMoves := strings.EqualFold(c.moves, "policy") && !strings.EqualFold(c.scheduler, "policy")
+	if options.Model != nil {
+		state, err := models.Unmarshal(c.model, options.Model)
+		if err != nil {
+			return nil, err
+		}
+		forMoves = state.Model.Config.Task == motiontask.Task
+	}
+	if !forMoves {
+		return task.NewMover(c.moves, task.SchedulerOptions{})
+	}
+	if c.set.Changed("moves") && !strings.EqualFold(c.moves, "policy") {
+		return nil, fmt.Errorf("%s is a policy for moving ops, and --moves %s would not follow it", c.model, c.moves)
+	}
+	c.options.Samples, c.set.Lookup("model").Changed, c.set.Lookup("samples").Changed = 0, false, false
+	return task.NewMover("policy", options)
+}
+
+// timedFunction is one line of --json.
+type timedFunction struct {
+	*motion.Result
+	Seconds float64 `json:"seconds"`
+}
+
+func (c *scheduleCommand) runGlobal(ctx context.Context, stdout io.Writer, paths []string) error {
+	if !c.global {
+		return errors.New("--moves is for --global")
+	}
+	mover, err := c.mover()
+	if err != nil {
+		return err
+	}
+	c.implyScheduler()
+	schedulers, err := c.schedulers(c.scheduler)
+	if err != nil {
+		return err
+	}
+	programs, err := c.readPrograms(paths)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(stdout)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	var logRatios float64
+	err = task.InOrder(ctx, schedulers[0], len(programs), func(ctx context.Context, blocks *task.Scheduler, i int) (timedFunction, error) {
+		started := time.Now()
+		result, err := mover.Schedule(ctx, blocks, programs[i])
+		return timedFunction{result, time.Since(started).Seconds()}, err
+	}, func(_ int, f timedFunction) (err error) {
+		if logRatios += math.Log(f.ExpectedCycles / f.LocalCycles); c.json {
+			err = encoder.Encode(f)
+		} else {
+			writeFunction(out, f.Result, !c.summary)
+		}
+		return cmp.Or(err, out.Flush())
+	})
+	if err != nil {
+		return err
+	}
+	if !c.json && len(programs) > 1 {
+		fmt.Fprintf(out, "%d functions: %.1f%% fewer expected cycles than inside blocks, in geometric mean\n", len(programs), 100*(1-math.Exp(logRatios/float64(len(programs)))))
+	}
+	return out.Flush()
+}
+
+func (c *scheduleCommand) readPrograms(paths []string) ([]*motion.Program, error) {
+	m, err := sim.LoadMachine(c.machine)
+	if err != nil {
+		return nil, err
+	}
+	functions, err := motion.Read(paths...)
+	if err != nil {
+		return nil, err
+	}
+	if functions, err = selectNamed(c, "function", functions, func(f *motion.Function) string { return f.Name }); err != nil {
+		return nil, err
+	}
+	return motion.LowerAll(m, functions)
+}
+
+func writeFunction(out io.Writer, r *motion.Result, withBlocks bool) {
+	line := func(format string, args ...any) { fmt.Fprintln(out, view.Printable(fmt.Sprintf(format, args...))) }
+	line("%s: %.2f expected cycles, %.2f inside blocks; %d registers, from %d; %d ops, from %d",
+		r.Name, r.ExpectedCycles, r.LocalCycles, r.Registers, r.LocalRegisters, r.Ops, r.LocalOps)
+	if !withBlocks {
+		return
+	}
+	origins := map[motion.Move]string{}
+	for _, move := range r.Moves {
+		origins[motion.Move{Op: move.Op, To: move.To}] = "   from " + move.From
+	}
+	for _, block := range r.Blocks {
+		line("  %s: runs %.3g times, for %d cycles after a wait of %.2f", block.Name, block.Frequency, block.Cycles, block.Delay)
+		for _, phi := range block.Phis {
+			var sources []string
+			for _, from := range slices.Sorted(maps.Keys(phi.From)) {
+				sources = append(sources, from+": "+phi.From[from])
+			}
+			line("         %s = phi(%s)", phi.Def, strings.Join(sources, ", "))
+		}
+		for _, op := range block.Ops {
+			text := strings.Join(slices.Concat([]string{op.Class}, op.Use), " ")
+			if len(op.Def) > 0 {
+				text = strings.Join(op.Def, " ") + " = " + text
+			}
+			line("  %5d  %s%s", op.Issue, text, origins[motion.Move{Op: op.Op, To: block.Name}])
+		}
+	}
+	fmt.Fprintln(out)
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"slotwise/report"
+	"slotwise/store"
+)
+
+func newUICommand(s *settings) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Serve the dashboard, until Ctrl-C",
+		Long: `Serve the read-only dashboard, until Ctrl-C. run and coordinator also serve it while they last.
+Beyond loopback it needs a token, in SLOTWISE_UI_TOKEN.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if s.dashboardOff() {
+				return errors.New("the setting ui is off; give an address, such as --listen " + report.DefaultAddress)
+			}
+			reader, release, err := s.readResults(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer release()
+			server, err := report.Listen(s.ui, s.uiToken, report.NewDashboard(reader, s.logger()))
+			if err != nil {
+				return err
+			}
+			defer server.Close()
+			fmt.Fprintln(cmd.OutOrStdout(), server.URL)
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	addSettingFlagAs(cmd.Flags(), "ui", "listen")
+	return cmd
+}
+
+func (s *settings) dashboardOff() bool { return strings.EqualFold(s.ui, "off") }
+
+// serveDashboard starts the dashboard beside other work and announces it, unless it is switched off.
+func (s *settings) serveDashboard(reader *store.Reader, announce func(*report.Server)) (stop func(), err error) {
+	if s.dashboardOff() {
+		return func() {}, nil
+	}
+	server, err := report.Listen(s.ui, s.uiToken, report.NewDashboard(reader, s.logger()))
+	if err != nil && s.ui == "" && s.uiToken == "" { // nobody asked for it, so the work goes on without
+		s.logger().Warn("there is no dashboard", "error", err)
+		return func() {}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	announce(server)
+	return server.Close, nil
+}

@@ -1,0 +1,84 @@
+package fission
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+
+	"slotwise/internal/files"
+	"slotwise/models"
+	"slotwise/models/learn"
+	"slotwise/sim/fission"
+)
+
+// Task is this task's name in a sweep and in a model file.
+const Task = "distribute"
+
+// shippedFile is what examples/distribute.yaml trains.
+//
+//go:embed shipped.safetensors
+var shippedFile []byte
+
+// Strategy chooses a loop's plan. It serves one goroutine.
+type Strategy func(*fission.Model) (fission.Plan, error)
+
+// StrategyNames lists what NewStrategy takes.
+var StrategyNames = []string{"policy", "exhaustive", "greedy", "full", "none"}
+
+// NewStrategy returns a strategy by name. The policy alone uses model, a file's content or nil for the shipped
+// one, and samples: it gives the best of that many walks, of which the first is greedy.
+func NewStrategy(ctx context.Context, name string, model []byte, samples int) (Strategy, error) {
+	always := func(plan func(*fission.Model) fission.Plan) (Strategy, error) {
+		return func(m *fission.Model) (fission.Plan, error) { return plan(m), nil }, nil
+	}
+	if i := files.Match(name, StrategyNames); i >= 0 {
+		name = StrategyNames[i]
+	}
+	switch name {
+	case "policy":
+		return newPolicy(ctx, model, samples)
+	case "exhaustive":
+		return fission.Exhaustive, nil
+	case "greedy":
+		return always(fission.Greedy)
+	case "full":
+		return always(fission.Full)
+	case "none":
+		return always(fission.None)
+	}
+	return nil, fmt.Errorf("unknown strategy %q%s", name, files.Suggest(name, StrategyNames))
+}
+
+func newPolicy(ctx context.Context, file []byte, samples int) (Strategy, error) {
+	if file == nil {
+		file = shippedFile
+	}
+	state, err := models.Unmarshal("the model", file)
+	if err != nil {
+		return nil, err
+	}
+	has, wants := state.Model.Config, state.Model.Config
+	if has.Task != Task {
+		return nil, fmt.Errorf("the model was trained for task %q, and cannot distribute a loop", has.Task)
+	}
+	if Describe(&wants); !reflect.DeepEqual(has, wants) {
+		return nil, fmt.Errorf("the model's features, of version %d, are not this slotwise's, of version %d", has.FeatureVersion, FeatureVersion)
+	}
+	player := learn.NewPlayer(state.Model)
+	return func(m *fission.Model) (fission.Plan, error) {
+		if len(m.Components) < 2 {
+			return fission.None(m), nil
+		}
+		e, random := NewEpisode(m), rand.New(rand.NewPCG(0, 0))
+		err := player.Greedy(ctx, e)
+		best := e.walk
+		for i := 1; i < samples && err == nil; i++ {
+			if err = player.Sample(ctx, []models.Episode{e}, 1, random); e.walk.Total() < best.Total() {
+				best = e.walk
+			}
+		}
+		return best.Plan(), err
+	}, nil
+}

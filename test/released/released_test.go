@@ -1,0 +1,153 @@
+package released
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"slotwise/internal/servertest"
+	"slotwise/report"
+	"slotwise/schema"
+	"slotwise/sim"
+	"slotwise/store"
+	"slotwise/task"
+)
+
+func TestEveryReleaseOpensWhole(t *testing.T) {
+	folders, _ := filepath.Glob("testdata/*")
+	if len(folders) == 0 {
+		t.Fatal("there is no release in testdata")
+	}
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) { open(t, folder) })
+	}
+}
+
+func open(t *testing.T, folder string) {
+	ctx, d := t.Context(), database{T: t}
+	read := func(name string) []byte {
+		data, err := os.ReadFile(filepath.Join(folder, name))
+		d.must(err)
+		return data
+	}
+	var was record
+	d.must(json.Unmarshal(read(recordFile), &was))
+	backup, err := zip.OpenReader(filepath.Join(folder, backupFile))
+	d.must(err)
+	defer backup.Close()
+
+	migrations, _ := fs.Glob(backup, "migrations/*")
+	for _, name := range migrations {
+		then, _ := fs.ReadFile(backup, name)
+		if now, _ := schema.Migrations.ReadFile(name); !bytes.Equal(now, then) {
+			t.Errorf("%s has been released, so no database would get this change; add another migration", name)
+		}
+	}
+
+	d.Store, err = store.Restore(ctx, servertest.Database(t), backup)
+	d.must(err)
+	views := d.views()
+	for name, rows := range was.Views {
+		if _, exists := views[name]; !exists {
+			t.Errorf("the view %s is gone", name)
+		}
+		d.expectRows(name, views[name], rows)
+	}
+	_, err = report.Write(ctx, d.Reader(), "finished")
+	d.must(err)
+
+	best, err := d.FindModel(ctx, "finished")
+	d.must(err)
+	exported, err := task.Export(best.Data)
+	d.must(err)
+	d.expectStoredCycles("the model exported now", exported, best.Run)
+	d.expectStoredCycles(modelFile, read(modelFile), best.Run)
+
+	build := store.Build{Version: "later", Numerics: task.Numerics}
+	_, err = d.Resume(ctx, store.Selection{Sweep: "unfinished"}, build, true)
+	d.must(err)
+	d.must(d.train(ctx, "unfinished", nil))
+	if was.Numerics == task.Numerics {
+		d.expectRows("the resumed runs", d.ending(), was.Ending)
+	}
+	// Every task's checkpoints train on.
+	for _, name := range []string{"finished", "other tasks"} {
+		_, err = d.Extend(ctx, name, 3)
+		d.must(err)
+		_, err = d.Resume(ctx, store.Selection{Sweep: name}, build, true)
+		d.must(err)
+		d.must(d.train(ctx, name, nil))
+	}
+	if short := d.rows("SELECT run_id, state, error FROM runs WHERE iteration < 3 OR state NOT IN ('finished', 'stopped')"); len(short) > 0 {
+		t.Errorf("these runs did not go on: %v", short)
+	}
+}
+
+// expectRows compares rows in any order.
+func (d database) expectRows(what string, got, want []row) {
+	d.Helper()
+	for _, old := range want {
+		i := slices.IndexFunc(got, func(now row) bool { return keeps(map[string]any(now), map[string]any(old)) })
+		if i < 0 {
+			d.Errorf("%s: no row has %v", what, old)
+			return
+		}
+		got = slices.Delete(got, i, i+1)
+	}
+	if len(got) > 0 {
+		d.Errorf("%s: there are %d more rows, such as %v", what, len(got), got[0])
+	}
+}
+
+// keeps reports whether a JSON value is as it was. An object may gain keys, and a sum may be taken in another order.
+func keeps(now, old any) bool {
+	switch old := old.(type) {
+	case map[string]any:
+		object, _ := now.(map[string]any)
+		for key, value := range old {
+			if current, exists := object[key]; !exists || !keeps(current, value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		array, _ := now.([]any)
+		return slices.EqualFunc(array, old, keeps)
+	case float64:
+		number, isNumber := now.(float64)
+		return isNumber && math.Abs(number-old) <= 1e-9*math.Abs(old)
+	}
+	return now == old
+}
+
+// expectStoredCycles schedules a run's eval regions again, with a model file of its best checkpoint.
+func (d database) expectStoredCycles(what string, model []byte, run int64) {
+	d.Helper()
+	scored, err := d.Reader().BestEvaluation(d.Context(), run)
+	d.must(err)
+	_, machineText, corpus, err := d.Reader().EvaluationInputs(d.Context(), scored.Evaluation)
+	d.must(err)
+	machine, err := sim.ParseMachine(scored.Machine, machineText)
+	d.must(err)
+	regions, err := sim.ParseRegions(scored.Corpus, corpus)
+	d.must(err)
+	policy, err := task.NewScheduler("policy", task.SchedulerOptions{Model: model})
+	d.must(err)
+	var cycles []float64
+	for _, region := range regions {
+		graph, err := sim.Lower(machine, region)
+		d.must(err)
+		made, err := policy.Schedule(d.Context(), machine, region, graph)
+		d.must(err)
+		cycles = append(cycles, float64(made.Cycles))
+	}
+	if len(cycles) == 0 || !slices.Equal(cycles, scored.Cycles) {
+		d.Errorf("%s takes %v cycles, and took %v", what, cycles, scored.Cycles)
+	}
+}
