@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/view"
-	"slotwise/task"
 )
 
 type compareCommand struct {
@@ -36,7 +36,7 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 	}
 	flags := cmd.Flags()
 	c := compareCommand{schedulerFlags: addSchedulerFlags(cmd)}
-	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+strings.Join(task.SchedulerNames(), ", "))
+	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+strings.Join(schedule.SchedulerNames(), ", "))
 	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler that the others are measured against")
 	flags.BoolVar(&c.allocate, "allocate", false, "judge by the cycles after register allocation")
 	flags.StringVar(&c.real, "real", "", "also run the schedules on this `machine`, which stalls where it differs from the model")
@@ -57,7 +57,7 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 	return cmd
 }
 
-func (c *compareCommand) comparison(paths []string) (comparison task.Comparison, err error) {
+func (c *compareCommand) comparison(paths []string) (comparison schedule.Comparison, err error) {
 	if !c.set.Changed("schedulers") {
 		c.names = append(c.names, c.implied()...)
 	}
@@ -96,7 +96,7 @@ func (c *compareCommand) realMachine(m *sim.Machine) (_ *sim.Machine, err error)
 	return m, nil
 }
 
-func (c *compareCommand) write(out io.Writer, standings []*task.Standing) error {
+func (c *compareCommand) write(out io.Writer, standings []*schedule.Standing) error {
 	if c.json {
 		for _, standing := range standings {
 			if err := json.NewEncoder(out).Encode(standing); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slotwise/internal/files"
+	"slotwise/schedule"
 	"slotwise/schema"
 	"slotwise/store"
 	"slotwise/task"
@@ -39,7 +40,7 @@ With no cluster set, it does the work itself. Asking twice does the work once.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&c.corpus, "corpus", "c", "", "a regions `file`, or builtin (default: the model's eval, else builtin)")
 	flags.StringVarP(&c.machine, "machine", "m", "", "a built-in machine or a YAML `file` (default: the model's, else dsp4)")
-	flags.StringVarP(&c.scheduler, "scheduler", "s", "policy", "for the task block, one of "+strings.Join(task.SchedulerNames(), ", "))
+	flags.StringVarP(&c.scheduler, "scheduler", "s", "policy", "for the task block, one of "+strings.Join(schedule.SchedulerNames(), ", "))
 	flags.StringVar(&c.task, "task", "block", "with no model: one of "+schema.Param("task").Allowed())
 	flags.IntVar(&c.samples, "samples", 0, "policy: draw this many schedules and keep the best (default: one greedy pass)")
 	flags.StringVar(&c.split, "split", "requested", "the `label` of the results in evaluations.split")

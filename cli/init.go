@@ -13,7 +13,7 @@ import (
 	"slotwise/examples"
 	"slotwise/internal/files"
 	"slotwise/report"
-	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 )
 
 func newInitCommand(*settings) *cobra.Command {
@@ -43,7 +43,7 @@ func writeStarter(log io.Writer, path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return fmt.Errorf("%s exists already; choose another name, or remove it first", path)
 	}
-	if err := writeWithFolder(path, schema.StarterSweep()); err != nil {
+	if err := writeWithFolder(path, sweepfile.Starter()); err != nil {
 		return err
 	}
 	fmt.Fprintf(log, "Wrote %s. Next:\n  slotwise run %s\n", path, report.ShellWord(path))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"slotwise/internal/servertest"
-	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 )
 
@@ -32,7 +32,7 @@ func TestTheWorkExpectedAllowsForTrialsYetToStartOrStop(t *testing.T) {
 		"method: bayes":  54,
 		"method: bayes\nearly_terminate: {type: halving, min_iter: 1}": 2 * (1 + 1 + 9),
 	} {
-		sweep, err := schema.ParseSweep("s.yaml", []byte(search+"\nseeds: [1, 2]\nrun_cap: 3\nparameters: {depth: {min: 1, max: 9}, iterations: {value: 9}}"))
+		sweep, err := sweepfile.Parse("s.yaml", []byte(search+"\nseeds: [1, 2]\nrun_cap: 3\nparameters: {depth: {min: 1, max: 9}, iterations: {value: 9}}"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"slotwise/internal/files"
+	"slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/view"
-	"slotwise/task"
 )
 
 type scheduleCommand struct {
@@ -33,7 +33,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	c := scheduleCommand{schedulerFlags: addSchedulerFlags(cmd)}
-	flags.StringVarP(&c.scheduler, "scheduler", "s", task.DefaultScheduler, "one of "+strings.Join(task.SchedulerNames(), ", "))
+	flags.StringVarP(&c.scheduler, "scheduler", "s", schedule.DefaultScheduler, "one of "+strings.Join(schedule.SchedulerNames(), ", "))
 	flags.StringVar(&c.region, "region", "", "schedule only the region with this `name`")
 	flags.BoolVar(&c.allocate, "allocate", false, "allocate registers, add spill code and schedule again")
 	flags.BoolVar(&c.json, "json", false, "print one JSON object a region")
@@ -81,7 +81,7 @@ func (c *scheduleCommand) run(ctx context.Context, stdout io.Writer, paths []str
 	}
 	var pictures []view.Picture
 	var total outcomeTotals
-	err = task.InOrder(ctx, schedulers[0], len(regions), func(ctx context.Context, scheduler *task.Scheduler, i int) (*outcome, error) {
+	err = schedule.InOrder(ctx, schedulers[0], len(regions), func(ctx context.Context, scheduler *schedule.Scheduler, i int) (*outcome, error) {
 		return c.schedule(ctx, scheduler, m, regions[i], graphs[i])
 	}, func(i int, o *outcome) error {
 		if total.add(o); c.svg != "" {
@@ -135,7 +135,7 @@ func (c *scheduleCommand) selectRegions(regions []*sim.Region) ([]*sim.Region, e
 	return regions, nil
 }
 
-func (c *scheduleCommand) schedule(ctx context.Context, scheduler *task.Scheduler, m *sim.Machine, r *sim.Region, g *sim.Graph) (*outcome, error) {
+func (c *scheduleCommand) schedule(ctx context.Context, scheduler *schedule.Scheduler, m *sim.Machine, r *sim.Region, g *sim.Graph) (*outcome, error) {
 	result, code, err := scheduler.Finish(ctx, m, r, g, c.allocate)
 	if err != nil {
 		return nil, err

@@ -17,10 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"slotwise/models"
+	"slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/motion"
 	"slotwise/sim/view"
-	"slotwise/task"
 	motiontask "slotwise/task/motion"
 )
 
@@ -32,7 +32,7 @@ type globalFlags struct {
 
 func (g *globalFlags) addGlobalFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&g.global, "global", false, "schedule whole functions, from extract --functions, across their blocks")
-	cmd.Flags().StringVar(&g.moves, "moves", task.MoverNames[0], "with --global, what chooses the moves: "+strings.Join(task.MoverNames, ", "))
+	cmd.Flags().StringVar(&g.moves, "moves", schedule.MoverNames[0], "with --global, what chooses the moves: "+strings.Join(schedule.MoverNames, ", "))
 	for _, other := range []string{"allocate", "explain", "svg"} {
 		cmd.MarkFlagsMutuallyExclusive("global", other)
 	}
@@ -40,7 +40,7 @@ func (g *globalFlags) addGlobalFlags(cmd *cobra.Command) {
 
 // mover gives --model and --samples to the policy that moves ops, if the model or --moves speaks of that one.
 // Otherwise it leaves them to the block scheduler.
-func (c *scheduleCommand) mover() (*task.Mover, error) {
+func (c *scheduleCommand) mover() (*schedule.Mover, error) {
 	options, err := c.readOptions()
 	if err != nil {
 		return nil, err
@@ -54,13 +54,13 @@ func (c *scheduleCommand) mover() (*task.Mover, error) {
 		forMoves = state.Model.Config.Task == motiontask.Task
 	}
 	if !forMoves {
-		return task.NewMover(c.moves, task.SchedulerOptions{})
+		return schedule.NewMover(c.moves, schedule.SchedulerOptions{})
 	}
 	if c.set.Changed("moves") && !strings.EqualFold(c.moves, "policy") {
 		return nil, fmt.Errorf("%s is a policy for moving ops, and --moves %s would not follow it", c.model, c.moves)
 	}
 	c.options.Samples, c.set.Lookup("model").Changed, c.set.Lookup("samples").Changed = 0, false, false
-	return task.NewMover("policy", options)
+	return schedule.NewMover("policy", options)
 }
 
 // timedFunction is one line of --json.
@@ -90,7 +90,7 @@ func (c *scheduleCommand) runGlobal(ctx context.Context, stdout io.Writer, paths
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	var logRatios float64
-	err = task.InOrder(ctx, schedulers[0], len(programs), func(ctx context.Context, blocks *task.Scheduler, i int) (timedFunction, error) {
+	err = schedule.InOrder(ctx, schedulers[0], len(programs), func(ctx context.Context, blocks *schedule.Scheduler, i int) (timedFunction, error) {
 		started := time.Now()
 		result, err := mover.Schedule(ctx, blocks, programs[i])
 		return timedFunction{result, time.Since(started).Seconds()}, err

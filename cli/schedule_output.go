@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 
+	"slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/regalloc"
 	"slotwise/sim/view"
-	"slotwise/task"
 )
 
 // outcome is what schedule prints for one region. docs/regions.md describes the keys.
@@ -52,7 +52,7 @@ type finalInstruction struct {
 	Def    []string `json:"def,omitempty"`
 }
 
-func newOutcome(m *sim.Machine, r *sim.Region, g *sim.Graph, result task.Result) *outcome {
+func newOutcome(m *sim.Machine, r *sim.Region, g *sim.Graph, result schedule.Result) *outcome {
 	picture := view.Picture{Machine: m, Region: r, Graph: g, Schedule: result.Schedule}
 	o := &outcome{
 		Name: r.Name, Cycles: result.Cycles, Registers: result.Registers, LowerBound: result.LowerBound, Optimal: result.Optimal(),

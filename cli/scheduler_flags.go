@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"slotwise/models"
+	"slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/view"
-	"slotwise/task"
 )
 
 // schedulerFlags are the flags that schedule and compare share.
@@ -24,7 +24,7 @@ type schedulerFlags struct {
 	log     func() io.Writer
 	machine string
 	model   string
-	options task.SchedulerOptions
+	options schedule.SchedulerOptions
 }
 
 // tuningFlags lists the schedulers that read each flag. With no scheduler named, a flag selects the first of its own.
@@ -86,14 +86,14 @@ func (f *schedulerFlags) implied() []string {
 }
 
 // schedulers builds the named schedulers. It refuses a flag that all of them would ignore.
-func (f *schedulerFlags) schedulers(names ...string) ([]*task.Scheduler, error) {
+func (f *schedulerFlags) schedulers(names ...string) ([]*schedule.Scheduler, error) {
 	options, err := f.readOptions()
 	if err != nil {
 		return nil, err
 	}
-	schedulers, chosen := make([]*task.Scheduler, len(names)), make([]string, len(names))
+	schedulers, chosen := make([]*schedule.Scheduler, len(names)), make([]string, len(names))
 	for i, name := range names {
-		if schedulers[i], err = task.NewScheduler(strings.TrimSpace(name), options); err != nil {
+		if schedulers[i], err = schedule.NewScheduler(strings.TrimSpace(name), options); err != nil {
 			return nil, f.blameModel(err)
 		}
 		chosen[i] = schedulers[i].Name
@@ -114,7 +114,7 @@ func (f *schedulerFlags) blameModel(err error) error {
 	return err
 }
 
-func (f *schedulerFlags) readOptions() (options task.SchedulerOptions, err error) {
+func (f *schedulerFlags) readOptions() (options schedule.SchedulerOptions, err error) {
 	options = f.options
 	if !f.set.Changed("threads") && !f.set.Changed("time-limit") { // against the clock, neighbours would change the results
 		options.Threads = runtime.GOMAXPROCS(0)

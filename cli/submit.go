@@ -9,6 +9,7 @@ import (
 
 	"slotwise/coordinator"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
 )
@@ -40,7 +41,7 @@ Doing it twice changes nothing. With more seeds, values, trials or iterations, i
 func (s *settings) submitThen(cmd *cobra.Command, next func(*store.Store, *schema.Sweep, coordinator.Submitted) error) {
 	dryRun := addDryRunFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sweep, err := schema.ReadSweep(args[0])
+		sweep, err := sweepfile.Read(args[0])
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 	"slotwise/internal/servertest"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/worker"
 )
@@ -65,7 +66,7 @@ func (c *cluster) did(want int) func(int, error) {
 
 func (c *cluster) trySubmit(text string) (Submitted, error) {
 	c.Helper()
-	sweep, err := schema.ParseSweep("sweep.yaml", []byte(text))
+	sweep, err := sweepfile.Parse("sweep.yaml", []byte(text))
 	c.must(err)
 	freezer := &toyFreezer{c.files, map[string][]byte{}}
 	return Submit(c.Context(), c.Store, Submission{Sweep: sweep, Version: "test", Freeze: freezer.freeze, Sources: freezer.sources, CheckParent: toyCheckParent})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/worker"
 )
@@ -21,7 +22,7 @@ func TestALongCommandHoldsUpOnlyItsOwnSweep(t *testing.T) {
 	c.submit(held)
 	<-stuck.reached
 
-	definition, err := schema.ParseSweep("sweep.yaml", []byte(held))
+	definition, err := sweepfile.Parse("sweep.yaml", []byte(held))
 	c.must(err)
 	abandoned := errors.New("abandoned")
 	if err := c.Submit(t.Context(), definition, func(*store.Tx, store.Sweep) error {

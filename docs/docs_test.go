@@ -15,6 +15,7 @@ import (
 
 	"slotwise/internal/servertest"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 )
 
@@ -92,9 +93,9 @@ func TestTheSweepsShownAreValid(t *testing.T) {
 		t.Fatal(err)
 	}
 	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)[1]
-	uncommented := regexp.MustCompile(`(?m)^( *)# (\w+: (\{|\d|first))`).ReplaceAll(schema.StarterSweep(), []byte("$1$2"))
-	for _, text := range [][]byte{example, schema.StarterSweep(), uncommented} {
-		if sweep, err := schema.ParseSweep("sweep.yaml", text); err != nil || len(sweep.Notices) > 0 {
+	uncommented := regexp.MustCompile(`(?m)^( *)# (\w+: (\{|\d|first))`).ReplaceAll(sweepfile.Starter(), []byte("$1$2"))
+	for _, text := range [][]byte{example, sweepfile.Starter(), uncommented} {
+		if sweep, err := sweepfile.Parse("sweep.yaml", text); err != nil || len(sweep.Notices) > 0 {
 			t.Errorf("%v, %+v in\n%s", err, sweep, text)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 )
 
 func TestEveryExampleIsInsideAndValid(t *testing.T) {
@@ -21,7 +21,7 @@ func TestEveryExampleIsInsideAndValid(t *testing.T) {
 		case !slices.Contains(inside, path):
 			t.Errorf("%s is not in the program; add its folder to FS", path)
 		case strings.HasSuffix(path, ".yaml") && path != "walkthrough/mydsp.yaml":
-			_, err = schema.ReadSweep(path)
+			_, err = sweepfile.Read(path)
 		}
 		return err
 	})

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"slotwise/llvm/ir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // The paths of objects. A local object whose address never escapes stands outside both.
@@ -55,7 +55,7 @@ func NewAccesses(m *ir.Module, f *ir.Function) *Accesses {
 
 // Of describes a load or a store. A Base holds for as long as the values that it names keep theirs:
 // within one trip of a loop, not from one to the next.
-func (a *Accesses) Of(in *ir.Instruction) *corpus.Access {
+func (a *Accesses) Of(in *ir.Instruction) *alias.Access {
 	address, t := accessed(in)
 	access := a.Through(address, in.Attached("!tbaa"))
 	access.Write, access.Volatile = isStore(in), in.Has("volatile")
@@ -80,8 +80,8 @@ func accessed(in *ir.Instruction) (address string, t *ir.Type) {
 func isStore(in *ir.Instruction) bool { return in.Opcode == "store" || intrinsic(in) == "masked.store" }
 
 // Through describes any access through a pointer, with a !tbaa node or "". What it says holds throughout the function.
-func (a *Accesses) Through(pointer, tbaa string) corpus.Access {
-	access := corpus.Access{Object: a.object(pointer), Type: a.typePath(tbaa)}
+func (a *Accesses) Through(pointer, tbaa string) alias.Access {
+	access := alias.Access{Object: a.object(pointer), Type: a.typePath(tbaa)}
 	if global := a.module.Globals[strings.TrimPrefix(access.Object, caller+"/")]; global != nil {
 		access.Constant = global.Constant
 	}
@@ -89,7 +89,7 @@ func (a *Accesses) Through(pointer, tbaa string) corpus.Access {
 }
 
 // dereferenceable reports whether an access lies inside an object that exists throughout the function.
-func (a *Accesses) dereferenceable(access *corpus.Access) bool {
+func (a *Accesses) dereferenceable(access *alias.Access) bool {
 	var size int64
 	if global := a.module.Globals[access.Base]; global != nil && !slices.Contains(global.Attrs, "extern_weak") {
 		size, _ = a.module.SizeOf(global.Type)

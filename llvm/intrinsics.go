@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"slotwise/llvm/ir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 var typeSuffix = regexp.MustCompile(`(\.(nx)?(v\d+)?(i|f|bf|ppcf|p)\d+)+$`)
@@ -152,17 +152,17 @@ func guessClass(in *ir.Instruction, e effects) string {
 }
 
 // ofIntrinsic describes what an intrinsic touches, or returns nil for a pure one.
-func (a *Accesses) ofIntrinsic(in *ir.Instruction, e effects) *corpus.Access {
+func (a *Accesses) ofIntrinsic(in *ir.Instruction, e effects) *alias.Access {
 	if !e.reads && !e.writes {
 		if e.state {
-			return &corpus.Access{Volatile: true, Constant: true}
+			return &alias.Access{Volatile: true, Constant: true}
 		}
 		return nil
 	}
 	if isMaskedAccess(in) {
 		return a.Of(in)
 	}
-	var access corpus.Access
+	var access alias.Access
 	if places := pointers(in); len(places) == 1 && !e.anywhere {
 		access = a.Through(in.Operands[places[0]].Value, in.Attached("!tbaa"))
 	}

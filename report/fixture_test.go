@@ -14,6 +14,7 @@ import (
 	"slotwise/internal/local"
 	"slotwise/internal/servertest"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
 	"slotwise/worker"
@@ -69,7 +70,7 @@ func (r *results) write(name, text string) string {
 
 func (r *results) submit(text string) store.SweepID {
 	r.Helper()
-	sweep, err := schema.ReadSweep(r.write("sweep.yaml", text))
+	sweep, err := sweepfile.Read(r.write("sweep.yaml", text))
 	r.must(err)
 	freezer := task.NewFreezer(r.dir)
 	submitted, err := coordinator.Submit(r.Context(), r.store, coordinator.Submission{

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"html/template"
 
+	schedulers "slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/sim/view"
 	"slotwise/store"
-	"slotwise/task"
 )
 
 // A larger region would not make a readable figure.
@@ -49,7 +49,7 @@ func compare(ctx context.Context, reader *store.Reader, scored *store.ScoredRegi
 	}
 	var pictures []view.Picture
 	for _, name := range []string{"policy", "critical-path"} {
-		scheduler, err := task.NewScheduler(name, task.SchedulerOptions{Model: checkpoint})
+		scheduler, err := schedulers.NewScheduler(name, schedulers.SchedulerOptions{Model: checkpoint})
 		if err != nil {
 			return nil, err
 		}

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	schedulers "slotwise/schedule"
 	"slotwise/sim"
 	"slotwise/store"
-	"slotwise/task"
 )
 
 // significance is the chance of a false claim that a verdict accepts.
@@ -160,6 +160,6 @@ func pairedTest(seeds []store.SeedScores) float64 {
 	for i, name := range seeds[0].Regions {
 		regions[i], differences[i] = &sim.Region{Name: name}, int(math.Round(saved[i]/unit))
 	}
-	p, _ := task.PairedTest(regions, differences)
+	p, _ := schedulers.PairedTest(regions, differences)
 	return p
 }

@@ -44,9 +44,9 @@ type Sweep struct {
 	// Extended is the length to which a user has extended the whole sweep, or 0. No trial is shorter.
 	Extended int `json:"extended,omitempty"`
 
-	Path    string   `json:"-"`
-	Notices []string `json:"-"` // for the user, such as keys that were ignored
-	lines   map[string]int
+	Path    string         `json:"-"`
+	Notices []string       `json:"-"` // for the user, such as keys that were ignored
+	Lines   map[string]int `json:"-"` // where each key and parameter stands
 }
 
 // Objective is the metric that ranks a sweep's configurations.
@@ -84,7 +84,8 @@ type Parameter struct {
 	Probabilities []float64     `json:"probabilities,omitempty"`
 	Distribution  *Distribution `json:"distribution,omitempty"`
 
-	multiples []any // of q, for a grid that steps from a min that is none. A stored sweep may have these.
+	// Multiples are those of q, for a grid that steps from a min that is none. A stored sweep may have these.
+	Multiples []any `json:"-"`
 }
 
 // Varies reports whether trials can differ in the parameter.
@@ -96,6 +97,9 @@ const (
 	Normal  = "normal"
 	Beta    = "beta"
 )
+
+// ShapeKeys gives the names that a sweep file has for A and B, by shape.
+var ShapeKeys = map[string][2]string{Uniform: {"min", "max"}, Normal: {"mu", "sigma"}, Beta: {"a", "b"}}
 
 // Distribution is the common form of the file's numeric distributions.
 type Distribution struct {
@@ -170,7 +174,7 @@ func (s *Sweep) Locate(params Params, err error) error {
 			pattern += "|" + regexp.QuoteMeta(text)
 		}
 		if at := regexp.MustCompile(pattern).FindStringIndex(err.Error()); at != nil && at[0] < first {
-			line, first = s.lines[p.Name], at[0]
+			line, first = s.Lines[p.Name], at[0]
 		}
 	}
 	return files.Errorf(s.Path, line, "%v", err)

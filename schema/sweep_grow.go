@@ -19,13 +19,13 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 	grown.Defaults, grown.Extended = s.Defaults, s.Extended
 	grown.Parameters = slices.Clone(next.Parameters)
 	for i, p := range grown.Parameters {
-		if was := s.Parameter(p.Name); p.multiples != nil && !p.covers(was) && subset(was.Values, p.multiples) {
-			grown.Parameters[i].Values = p.multiples
+		if was := s.Parameter(p.Name); p.Multiples != nil && !p.covers(was) && subset(was.Values, p.Multiples) {
+			grown.Parameters[i].Values = p.Multiples
 		}
 	}
 	var differences []string
 	differ := func(key, was, is string) {
-		differences = append(differences, files.Errorf(next.Path, next.lines[key], "%q was %s, and is now %s", key, was, is).Error())
+		differences = append(differences, files.Errorf(next.Path, next.Lines[key], "%q was %s, and is now %s", key, was, is).Error())
 	}
 	metric := s.Metric
 	metric.Target = next.Metric.Target
@@ -112,7 +112,7 @@ func (d *Distribution) String() string {
 	if d.Exponents {
 		a, b = Significant(math.Exp(a), 4), Significant(math.Exp(b), 4)
 	}
-	switch keys := shapeKeys[d.Shape]; {
+	switch keys := ShapeKeys[d.Shape]; {
 	case d.Shape != Uniform:
 		text += fmt.Sprintf(" with %s %v and %s %v", keys[0], a, keys[1], b)
 	case !d.Log && d.Q == 1 && math.Floor(a)+0.5 == a && math.Floor(b)+0.5 == b:

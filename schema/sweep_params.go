@@ -23,8 +23,8 @@ type ParamInfo struct {
 	field int
 }
 
-// maxWhole bounds numbers whose tags do not, so that a float64 holds each exactly.
-const maxWhole = 1<<53 - 1
+// MaxWhole bounds numbers whose tags do not, so that a float64 holds each exactly.
+const MaxWhole = 1<<53 - 1
 
 // ParamInfos describes every parameter, in the order of Params. The caller must not change it.
 var ParamInfos = sync.OnceValue(func() []ParamInfo {
@@ -43,7 +43,7 @@ var ParamInfos = sync.OnceValue(func() []ParamInfo {
 				info.Step = tagNumber(field, "step", 1)
 			}
 			info.Default = tagNumber(field, "default", 0)
-			info.Min, info.Max = tagNumber(field, "min", -maxWhole), tagNumber(field, "max", maxWhole)
+			info.Min, info.Max = tagNumber(field, "min", -MaxWhole), tagNumber(field, "max", MaxWhole)
 		}
 		infos = append(infos, info)
 	}
@@ -79,8 +79,8 @@ func (info *ParamInfo) Numeric() bool {
 	return numeric
 }
 
-// isList reports whether one value of the parameter is several names, with commas between them.
-func (info *ParamInfo) isList() bool { return info.Name == "train_machines" }
+// IsList reports whether one value of the parameter is several names, with commas between them.
+func (info *ParamInfo) IsList() bool { return info.Name == "train_machines" }
 
 // Allowed says in words which values the parameter takes.
 func (info *ParamInfo) Allowed() string {
@@ -126,7 +126,7 @@ func (p *Params) Set(name string, value any) {
 
 // FormatValue writes a parameter's value in full, as a user would type it.
 func FormatValue(value any) string {
-	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) <= maxWhole {
+	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) <= MaxWhole {
 		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
 	return fmt.Sprint(value)

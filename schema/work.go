@@ -1,4 +1,4 @@
-// Package schema defines what slotwise stores or sends: the sweep file, a run's
+// Package schema defines what slotwise stores or sends: a sweep, a run's
 // parameters, the messages of jobs, and the database's tables and views.
 package schema
 

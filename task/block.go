@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"slotwise/models"
+	"slotwise/schedule"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/exact"
@@ -29,11 +30,11 @@ func (blockTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := SchedulerOptions{Model: checkpoint, Samples: j.Target.Samples}
+	options := schedule.SchedulerOptions{Model: checkpoint, Samples: j.Target.Samples}
 	if strings.EqualFold(j.Target.Scheduler, "exact") { // its default is a time limit, and a job must be repeatable
 		options.Work = int64(max(j.Spec.Params.ExactEffort, 1)) * exact.WorkPerMillisecond
 	}
-	scheduler, err := NewScheduler(j.Target.Scheduler, options)
+	scheduler, err := schedule.NewScheduler(j.Target.Scheduler, options)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (blockTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 		}
 		heuristic := sched.CriticalPath(g)
 		if code != nil {
-			theirs, err := Allocate(machine, region, g, heuristic)
+			theirs, err := schedule.Allocate(machine, region, g, heuristic)
 			if err != nil {
 				return nil, err
 			}

@@ -1,6 +1,9 @@
 package task
 
-import fissiontask "slotwise/task/fission"
+import (
+	"slotwise/schedule"
+	fissiontask "slotwise/task/fission"
+)
 
 // Evaluators lists the schedulers that an evaluation of a task can name.
 func Evaluators(task string) ([]string, error) {
@@ -13,5 +16,5 @@ func Evaluators(task string) ([]string, error) {
 		return fissiontask.StrategyNames, nil
 	}
 	_, err := taskNamed(task)
-	return SchedulerNames(), err
+	return schedule.SchedulerNames(), err
 }

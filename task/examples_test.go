@@ -8,12 +8,12 @@ import (
 
 	trials "slotwise/coordinator/search"
 	"slotwise/models"
-	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 )
 
 func trialsOf(t *testing.T, path string) []trials.Trial {
 	t.Helper()
-	sweep, err := schema.ReadSweep(path)
+	sweep, err := sweepfile.Read(path)
 	if err != nil {
 		t.Fatal(err)
 	}

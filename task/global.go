@@ -10,6 +10,7 @@ import (
 	"slotwise/internal/files"
 	"slotwise/models"
 	"slotwise/models/learn"
+	"slotwise/schedule"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
@@ -149,11 +150,11 @@ func (globalTask) evaluate(j *job, checkpoint []byte) (*schema.Scores, error) {
 	if !strings.EqualFold(j.Target.Scheduler, moves) {
 		moves = "heuristic"
 	}
-	blocks, err := NewScheduler("critical-path", SchedulerOptions{})
+	blocks, err := schedule.NewScheduler("critical-path", schedule.SchedulerOptions{})
 	if err != nil {
 		return nil, err
 	}
-	mover, err := NewMover(moves, SchedulerOptions{Model: checkpoint, Samples: j.Target.Samples})
+	mover, err := schedule.NewMover(moves, schedule.SchedulerOptions{Model: checkpoint, Samples: j.Target.Samples})
 	if err != nil {
 		return nil, err
 	}

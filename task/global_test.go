@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"slotwise/schedule"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/sim/corpus"
@@ -68,9 +69,9 @@ func TestCodeMotionRefusesRegions(t *testing.T) {
 
 func TestEveryMoverSavesCycles(t *testing.T) {
 	m := succeed(sim.LoadMachine("inorder"))
-	functions, blocks := succeed(motion.Builtin(m, corpus.Test, 10)), succeed(NewScheduler("auto", SchedulerOptions{Work: 1}))
-	for _, name := range MoverNames {
-		mover, logRatios := succeed(NewMover(name, SchedulerOptions{})), 0.0
+	functions, blocks := succeed(motion.Builtin(m, corpus.Test, 10)), succeed(schedule.NewScheduler("auto", schedule.SchedulerOptions{Work: 1}))
+	for _, name := range schedule.MoverNames {
+		mover, logRatios := succeed(schedule.NewMover(name, schedule.SchedulerOptions{})), 0.0
 		for _, p := range succeed(motion.LowerAll(m, functions)) {
 			result := succeed(mover.Schedule(t.Context(), blocks, p))
 			logRatios += math.Log(result.ExpectedCycles / result.LocalCycles)

@@ -1,5 +1,5 @@
 // Package task joins the simulator and the networks. It freezes a configuration's inputs,
-// does a worker's jobs, and holds the schedulers that users name.
+// and does a worker's jobs.
 //
 // To add a task, write a file with a type that implements task, name it in tasks, and add it to the
 // choices of schema.Params.Task. Its episodes are all that the learners need; it has no trainer of its own.

@@ -13,11 +13,12 @@ import (
 	"pgregory.net/rapid"
 
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 )
 
 func parse(t rapid.TB, text string) *schema.Sweep {
 	t.Helper()
-	sweep, err := schema.ParseSweep("s.yaml", []byte(text))
+	sweep, err := sweepfile.Parse("s.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -277,7 +278,7 @@ func TestSuggestionsStayInRange(t *testing.T) {
 		if rapid.Bool().Draw(t, "quantised") {
 			text = fmt.Sprint("q_", text, ", q: ", number.Draw(t, "q"))
 		}
-		sweep, err := schema.ParseSweep("s.yaml", fmt.Appendf(nil, "method: bayes\nrun_cap: 16\nparameters: {samples: {min: 1, max: 99}, %s: {distribution: %s}}", name, text))
+		sweep, err := sweepfile.Parse("s.yaml", fmt.Appendf(nil, "method: bayes\nrun_cap: 16\nparameters: {samples: {min: 1, max: 99}, %s: {distribution: %s}}", name, text))
 		if err != nil {
 			return
 		}

@@ -7,7 +7,7 @@ import (
 
 	"slotwise/llvm"
 	"slotwise/llvm/ir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 	"slotwise/sim/fission"
 )
 
@@ -20,7 +20,7 @@ type array struct {
 
 // access is what an instruction can touch in any trip.
 type access struct {
-	corpus.Access
+	alias.Access
 	in *ir.Instruction
 }
 
@@ -44,7 +44,7 @@ func (a *analysis) findArrays(model *fission.Loop, facts *llvm.Accesses) {
 		if !op.Accesses() {
 			continue
 		}
-		key, address, each := "errno", (*affine)(nil), access{corpus.Access{Write: true, Type: "int"}, in}
+		key, address, each := "errno", (*affine)(nil), access{alias.Access{Write: true, Type: "int"}, in}
 		if op.Kind != fission.Effect {
 			key, address, op.Offset = a.locate(in.Operands[len(in.Operands)-1])
 			each.Access = *facts.Of(in)

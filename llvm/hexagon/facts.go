@@ -12,7 +12,7 @@ import (
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/ir"
 	"slotwise/llvm/mir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // program is a module's IR as instruction selection saw it, which is what machine code refers to.
@@ -98,12 +98,12 @@ func (s *subject) read(code *mir.Function) (*vliw.Function, error) {
 // facts describes one version of the function's code.
 func (s *subject) facts(code *mir.Function) vliw.Facts {
 	spills := code.SpillSlots()
-	describe := func(accesses []mir.Access, bytes int32) corpus.Access {
-		all := corpus.Access{Volatile: len(accesses) == 0} // for all that is known
+	describe := func(accesses []mir.Access, bytes int32) alias.Access {
+		all := alias.Access{Volatile: len(accesses) == 0} // for all that is known
 		for i, access := range accesses {
 			one := s.describe(access, bytes, spills)
 			if one.Volatile = one.Volatile || all.Volatile; i > 0 && one != all {
-				one = corpus.Access{Volatile: one.Volatile}
+				one = alias.Access{Volatile: one.Volatile}
 			}
 			all = one
 		}
@@ -145,8 +145,8 @@ func (s *subject) forbidden() vliw.Forms {
 
 var typeBytes = map[string]int32{"_Bool": 1, "bool": 1, "short": 2, "long long": 8, "double": 8, "long double": 8}
 
-func (s *subject) describe(access mir.Access, bytes int32, spills map[string]bool) corpus.Access {
-	var facts corpus.Access
+func (s *subject) describe(access mir.Access, bytes int32, spills map[string]bool) alias.Access {
+	var facts alias.Access
 	switch place := access.Place; {
 	case spills[place]:
 		facts.Object = vliw.SpillObject

@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"slotwise/sim"
+	"slotwise/sim/alias"
 )
 
 // Value is the result of the instruction of that index, or, below zero, input ^Value.
@@ -31,14 +32,14 @@ type Block struct {
 
 // Instruction is one operation.
 type Instruction struct {
-	Opcode  string  `json:"o"`           // LLVM's, or an intrinsic's name without prefix and types, or "mac"
-	Args    []Value `json:"a,omitempty"` // an access's address comes last
-	Void    bool    `json:"v,omitempty"` // it has no result
-	LiveOut bool    `json:"l,omitempty"`
-	Offset  bool    `json:"c,omitempty"` // it adds a constant to an address
-	Safe    bool    `json:"-"`           // it cannot trap, even if others of its opcode can
-	Access  *Access `json:"m,omitempty"`
-	Name    string  `json:"-"` // of its result; optional
+	Opcode  string        `json:"o"`           // LLVM's, or an intrinsic's name without prefix and types, or "mac"
+	Args    []Value       `json:"a,omitempty"` // an access's address comes last
+	Void    bool          `json:"v,omitempty"` // it has no result
+	LiveOut bool          `json:"l,omitempty"`
+	Offset  bool          `json:"c,omitempty"` // it adds a constant to an address
+	Safe    bool          `json:"-"`           // it cannot trap, even if others of its opcode can
+	Access  *alias.Access `json:"m,omitempty"`
+	Name    string        `json:"-"` // of its result; optional
 
 	Intrinsic string `json:"-"` // its name, where Opcode is only the class that it resembles
 	Class     string `json:"-"` // the machine's class for it, where that does not follow from Opcode
@@ -87,4 +88,15 @@ func (b Block) name(v Value) string {
 		return b.Inputs[^v]
 	}
 	return "in" + strconv.Itoa(int(^v))
+}
+
+func (b Block) memoryDeps(distinctAddresses bool) []sim.Dep {
+	accesses := make([]*alias.Access, len(b.Code))
+	for i, in := range b.Code {
+		accesses[i] = in.Access
+	}
+	if distinctAddresses {
+		return alias.OrderKnown(accesses)
+	}
+	return alias.Order(accesses)
 }

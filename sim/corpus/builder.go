@@ -2,6 +2,8 @@ package corpus
 
 import (
 	"strconv"
+
+	"slotwise/sim/alias"
 )
 
 // format is how a kernel holds its samples.
@@ -200,8 +202,8 @@ func (a *array) address(i int) Value {
 	return address
 }
 
-func (a *array) access(i int, write bool) *Access {
-	access := &Access{Write: write, Base: a.name, Offset: 4 * int64(i), Size: 4}
+func (a *array) access(i int, write bool) *alias.Access {
+	access := &alias.Access{Write: write, Base: a.name, Offset: 4 * int64(i), Size: 4}
 	if a.b.restrict {
 		access.Object = a.name
 	}
@@ -224,7 +226,7 @@ func (a *array) load(i int) Value {
 // lookUp loads from a computed index.
 func (a *array) lookUp(index Value) Value {
 	v := a.b.op("load", a.b.op("getelementptr", a.pointer, a.b.op("zext", index)))
-	a.b.code[v].Access = &Access{Object: a.access(0, false).Object}
+	a.b.code[v].Access = &alias.Access{Object: a.access(0, false).Object}
 	return v
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"slotwise/internal/files"
 	"slotwise/sim"
+	"slotwise/sim/alias"
 	"slotwise/sim/corpus"
 )
 
@@ -43,12 +44,12 @@ type Phi struct {
 
 // Op is one instruction.
 type Op struct {
-	Class  string         `json:"class"`
-	Use    []string       `json:"use,omitempty"`
-	Def    []string       `json:"def,omitempty"`
-	Memory *corpus.Access `json:"memory,omitempty"` // without it, a load or a store may touch anything
-	Safe   bool           `json:"safe,omitempty"`   // it cannot trap, even if its class can
-	Call   bool           `json:"call,omitempty"`   // it may touch anything, and may never return
+	Class  string        `json:"class"`
+	Use    []string      `json:"use,omitempty"`
+	Def    []string      `json:"def,omitempty"`
+	Memory *alias.Access `json:"memory,omitempty"` // without it, a load or a store may touch anything
+	Safe   bool          `json:"safe,omitempty"`   // it cannot trap, even if its class can
+	Call   bool          `json:"call,omitempty"`   // it may touch anything, and may never return
 }
 
 // Edge leads to a successor. If all of a block's probabilities are 0, they are equal.

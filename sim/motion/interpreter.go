@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slotwise/sim"
+	"slotwise/sim/alias"
 	"slotwise/sim/corpus"
 )
 
@@ -123,7 +124,7 @@ type place struct {
 // extent is the offsets from a base that accesses have shown to exist.
 type extent struct{ from, to int64 }
 
-func (e extent) covers(a *corpus.Access) bool {
+func (e extent) covers(a *alias.Access) bool {
 	return a != nil && a.Base != "" && a.Size > 0 && e.from <= a.Offset && a.Offset+a.Size <= e.to
 }
 
@@ -215,7 +216,7 @@ func (in *interpreter) execute(o *outcome, op Issued) {
 }
 
 // touch makes an access, and returns what it reads. Bases lie close together, so that they often overlap.
-func (in *interpreter) touch(o *outcome, a *corpus.Access, base, written uint64) (read uint64) {
+func (in *interpreter) touch(o *outcome, a *alias.Access, base, written uint64) (read uint64) {
 	const places, spacing, widest = 3, 4, 16
 	pick := func(paths []string, salt uint64) string { return paths[corpus.Hash(base, salt)%uint64(len(paths))] }
 	key := [2]string{pick(in.objects[a.Object], 0), pick(in.types[a.Type], 1)}

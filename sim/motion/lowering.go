@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"slotwise/sim"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // A lowering is the memory in which one block after another is lowered and measured.
@@ -15,7 +15,7 @@ type lowering struct {
 	list    []int32
 	setting setting
 
-	accesses              []*corpus.Access
+	accesses              []*alias.Access
 	guarded               []int
 	deps                  []sim.Dep
 	needs                 []need

@@ -2,7 +2,7 @@ package motion
 
 import (
 	"slotwise/sim"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // maxBlocks bounds a function. sim.MaxOps bounds its ops.
@@ -35,10 +35,10 @@ type Node struct {
 	*Op    // as the source has it
 	Class  int32
 	Motion sim.Motion
-	Access *corpus.Access // nil if it touches no memory
-	Origin int32          // the op of the source that it is, or is a copy of
-	Block  int32          // in the source
-	Index  int            // in that block
+	Access *alias.Access // nil if it touches no memory
+	Origin int32         // the op of the source that it is, or is a copy of
+	Block  int32         // in the source
+	Index  int           // in that block
 
 	// The longest latency paths along its block's trace: from the start to its issue, and from there to the end.
 	Depth, Height int32

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"slotwise/sim"
+	"slotwise/sim/alias"
 	"slotwise/sim/corpus"
 )
 
@@ -106,7 +107,7 @@ func (g *generator) fill(block *Block, isJoin bool) {
 				op.Use[0] = []string{"p", "q"}[g.IntN(2)]
 			}
 			object := []string{"", "x", "x/1", "x/2", "y"}[corpus.HashText(op.Use[0])%5]
-			op.Memory = &corpus.Access{Write: opcode == "store", Volatile: g.IntN(30) == 0, Object: object, Base: op.Use[0], Offset: 4 * g.Int64N(3), Size: 4 << g.IntN(2)}
+			op.Memory = &alias.Access{Write: opcode == "store", Volatile: g.IntN(30) == 0, Object: object, Base: op.Use[0], Offset: 4 * g.Int64N(3), Size: 4 << g.IntN(2)}
 			if opcode == "load" {
 				op.Use, op.Safe = op.Use[:1], g.IntN(4) == 0
 			}

@@ -6,7 +6,7 @@ import (
 
 	"slotwise/internal/files"
 	"slotwise/sim"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // maxExtent bounds an access's offset and size, so that their sum cannot overflow.
@@ -24,7 +24,7 @@ func describe(m *sim.Machine, op *Op) (Node, error) {
 		return ok && served == class
 	}
 	node := Node{Op: op, Class: int32(class), Motion: m.Classes[class].Motion}
-	var access corpus.Access
+	var access alias.Access
 	if op.Memory != nil {
 		access = *op.Memory
 	}
@@ -32,7 +32,7 @@ func describe(m *sim.Machine, op *Op) (Node, error) {
 		return node, fmt.Errorf("an access's size must be from 0 to %d, and its offset no further from 0", int64(maxExtent))
 	}
 	if op.Call {
-		access = corpus.Access{Write: true, Volatile: true}
+		access = alias.Access{Write: true, Volatile: true}
 	}
 	access.Write = access.Write || (serves("store") || node.Motion == sim.Effect) && (op.Memory == nil || !serves("load"))
 	access.Constant = access.Constant && !access.Write
@@ -75,7 +75,7 @@ func (p *Program) deps(ops []int32) []sim.Dep {
 		}
 		barrier, guarded = i, guarded[:0]
 	}
-	l.accesses, l.deps, l.guarded = accesses, append(deps, corpus.Order(accesses)...), guarded
+	l.accesses, l.deps, l.guarded = accesses, append(deps, alias.Order(accesses)...), guarded
 	return l.deps
 }
 
@@ -136,7 +136,7 @@ func (p *Program) cannotTrap(op, at, lower int32) bool {
 
 // isKnownMemory reports whether an access lies between two of the same base that the source has made by the
 // end of a block, with no barrier since. One base stays within one object, and only a call can free that.
-func (p *Program) isKnownMemory(a *corpus.Access, b int32) bool {
+func (p *Program) isKnownMemory(a *alias.Access, b int32) bool {
 	const maxSteps = 12
 	below, above := false, false
 	for step := 0; step < maxSteps && a.Base != "" && a.Size > 0; step++ {

@@ -13,6 +13,7 @@ import (
 	"slotwise/coordinator"
 	"slotwise/internal/servertest"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
 )
@@ -24,7 +25,7 @@ const tiny = `, builtin_regions: {value: 4}, held_out_regions: {value: 3}, max_o
 
 func (d database) submit(text string) {
 	d.Helper()
-	sweep, err := schema.ParseSweep("sweep.yaml", []byte(text+tiny))
+	sweep, err := sweepfile.Parse("sweep.yaml", []byte(text+tiny))
 	d.must(err)
 	freezer := task.NewFreezer(d.TempDir())
 	_, err = coordinator.Submit(d.Context(), d.Store, coordinator.Submission{

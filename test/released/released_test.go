@@ -13,6 +13,7 @@ import (
 
 	"slotwise/internal/servertest"
 	"slotwise/report"
+	"slotwise/schedule"
 	"slotwise/schema"
 	"slotwise/sim"
 	"slotwise/store"
@@ -137,7 +138,7 @@ func (d database) expectStoredCycles(what string, model []byte, run int64) {
 	d.must(err)
 	regions, err := sim.ParseRegions(scored.Corpus, corpus)
 	d.must(err)
-	policy, err := task.NewScheduler("policy", task.SchedulerOptions{Model: model})
+	policy, err := schedule.NewScheduler("policy", schedule.SchedulerOptions{Model: model})
 	d.must(err)
 	var cycles []float64
 	for _, region := range regions {

@@ -14,7 +14,7 @@ import (
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
 	"slotwise/sim"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // Region is a run of instructions that may be put in any order that its dependences allow.
@@ -99,7 +99,7 @@ type builder struct {
 	lanes    map[lane]*write
 	order    []lane // the keys of lanes, as they came
 	pairs    map[string]bool
-	accesses []*corpus.Access
+	accesses []*alias.Access
 }
 
 func newBuilder(describe vliw.Describe) *builder {
@@ -118,7 +118,7 @@ func (b *builder) build(code []*mir.Instruction, mentions map[string]int) *sim.R
 	for i, in := range code {
 		b.add(i, in, opcodeOf(in))
 	}
-	b.Deps = append(b.Deps, corpus.Order(b.accesses)...)
+	b.Deps = append(b.Deps, alias.Order(b.accesses)...)
 
 	inside := map[string]int{}
 	countMentions(inside, code)
@@ -234,13 +234,13 @@ func isExtended(in *mir.Instruction, code *isa.Opcode) bool {
 	return code.Has(isa.Extended) || err != nil || !code.Holds(int32(value))
 }
 
-func (b *builder) access(in *mir.Instruction, code *isa.Opcode) *corpus.Access {
+func (b *builder) access(in *mir.Instruction, code *isa.Opcode) *alias.Access {
 	if !code.Has(isa.Load|isa.Store) || strings.HasPrefix(in.Opcode, "CONST") {
 		return nil
 	}
 	access := b.describe(in.Memory, code.Bytes)
 	if access.Volatile { // or atomic, which orders plain accesses too
-		return &corpus.Access{Write: true, Volatile: true}
+		return &alias.Access{Write: true, Volatile: true}
 	}
 	access.Write = code.Has(isa.Store)
 	if code.Base == isa.None {

@@ -7,12 +7,12 @@ import (
 
 	"slotwise/llvm/hexagon/isa"
 	"slotwise/llvm/mir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // Describe says which objects, of which type, an instruction's accesses of so many bytes can touch.
 // What it says must hold throughout the function.
-type Describe func(accesses []mir.Access, bytes int32) corpus.Access
+type Describe func(accesses []mir.Access, bytes int32) alias.Access
 
 // SpillObject is the object of every spill slot, which no pointer and no callee can reach.
 const SpillObject = "spill slots"
@@ -28,8 +28,8 @@ type access struct {
 // classes sorts a function's accesses by object and type.
 type classes struct {
 	describe Describe
-	known    []corpus.Access
-	index    map[corpus.Access]int
+	known    []alias.Access
+	index    map[alias.Access]int
 	meets    [][]bool // for each class, by the classes up to it
 }
 
@@ -40,9 +40,9 @@ func (c *classes) add(in *mir.Instruction, o *op) *access {
 	facts := c.describe(in.Memory, o.code.Bytes)
 	a := &access{ordered: facts.Volatile || strings.HasSuffix(in.Opcode, "_aq"), spill: facts.Object == SpillObject}
 
-	key := corpus.Access{Write: true, Object: facts.Object, Type: facts.Type, Constant: facts.Constant}
+	key := alias.Access{Write: true, Object: facts.Object, Type: facts.Type, Constant: facts.Constant}
 	if _, known := c.index[key]; !known && len(c.known) >= maxClasses {
-		key = corpus.Access{Write: true}
+		key = alias.Access{Write: true}
 	}
 	if _, known := c.index[key]; !known {
 		c.index[key], c.known = len(c.known), append(c.known, key)

@@ -8,7 +8,7 @@ import (
 
 	"slotwise/llvm/hexagon/isa"
 	"slotwise/llvm/mir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 // Facts is what the IR says of a function, and its machine code does not.
@@ -61,7 +61,7 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 	}
 	r := reader{facts: facts, byNumber: map[int]*block{}, saveSlots: source.SaveSlots()}
 	r.Function = &Function{source: source, forbidden: facts.Forbidden}
-	r.memory = &classes{describe: facts.Describe, index: map[corpus.Access]int{}}
+	r.memory = &classes{describe: facts.Describe, index: map[alias.Access]int{}}
 	for _, name := range facts.Reserved {
 		r.reserved |= operandRegs(parseRegister(name))
 	}

@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"slotwise/llvm/mir"
-	"slotwise/sim/corpus"
+	"slotwise/sim/alias"
 )
 
 func read(t *testing.T, body string) *Function {
 	t.Helper()
-	describe := func(accesses []mir.Access, _ int32) corpus.Access {
-		return corpus.Access{Volatile: len(accesses) > 0 && accesses[0].Ordered}
+	describe := func(accesses []mir.Access, _ int32) alias.Access {
+		return alias.Access{Volatile: len(accesses) > 0 && accesses[0].Ordered}
 	}
 	f, err := Read(&mir.Function{Name: "f", Body: body}, Facts{Describe: describe})
 	if err != nil {

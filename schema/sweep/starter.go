@@ -1,9 +1,11 @@
-package schema
+package sweep
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"slotwise/schema"
 )
 
 const starter = `# A slotwise sweep. The keys are those of Weights & Biases sweeps, plus "seeds".
@@ -28,14 +30,14 @@ parameters:
   # Paths are relative to this file. These are the other parameters, at their defaults.
 `
 
-// StarterSweep returns a small sweep file that runs as it is, and shows every parameter.
-func StarterSweep() []byte {
+// Starter returns a small sweep file that runs as it is, and shows every parameter.
+func Starter() []byte {
 	text := []byte(starter)
-	for _, info := range ParamInfos() {
+	for _, info := range schema.ParamInfos() {
 		if strings.Contains(starter, "\n  "+info.Name+": ") {
 			continue
 		}
-		setting := fmt.Sprintf("%s: {value: %s}", info.Name, cmp.Or(FormatValue(info.Default), `""`))
+		setting := fmt.Sprintf("%s: {value: %s}", info.Name, cmp.Or(schema.FormatValue(info.Default), `""`))
 		doc := info.Doc
 		if len(info.OneOf) > 1 {
 			doc += " One of " + info.Allowed() + "."

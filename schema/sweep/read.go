@@ -1,4 +1,5 @@
-package schema
+// Package sweep reads sweep files, whose keys are those of Weights & Biases sweeps.
+package sweep
 
 import (
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"slotwise/internal/files"
+	"slotwise/schema"
 )
 
 const (
@@ -33,7 +35,7 @@ var (
 var betterHigher = []string{"speedup", "allocated_speedup", "saving", "wins", "reward", "accuracy", "explained_variance"}
 
 // loggedWith gives the metrics that only some runs log, and a parameter with the values that bring them.
-var loggedWith = map[string]Parameter{
+var loggedWith = map[string]schema.Parameter{
 	"saving":             {Name: "task", Values: []any{"global"}},
 	"allocated_cycles":   {Name: "reward", Values: []any{"allocated"}},
 	"allocated_speedup":  {Name: "reward", Values: []any{"allocated"}},
@@ -43,31 +45,34 @@ var loggedWith = map[string]Parameter{
 	"explained_variance": {Name: "algorithm", Values: []any{"ppo"}},
 }
 
-// ReadSweep reads and checks a sweep file. The files that it names are checked when a configuration is frozen.
-func ReadSweep(path string) (*Sweep, error) {
+// reader fills in a sweep from its file.
+type reader struct{ *schema.Sweep }
+
+// Read reads and checks a sweep file. The files that it names are checked when a configuration is frozen.
+func Read(path string) (*schema.Sweep, error) {
 	text, err := files.ReadText(path, maxSweepBytes)
 	if err != nil {
 		return nil, err
 	}
-	return ParseSweep(path, text)
+	return Parse(path, text)
 }
 
-// ParseSweep checks the text of a sweep file. It opens no file: path is for messages and the default name.
-func ParseSweep(path string, text []byte) (*Sweep, error) {
+// Parse checks the text of a sweep file. It opens no file: path is for messages and the default name.
+func Parse(path string, text []byte) (*schema.Sweep, error) {
 	root, err := files.ParseYAML(path, text)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{Path: path, Method: Grid, Defaults: DefaultParams(), lines: map[string]int{}}
+	s := reader{&schema.Sweep{Path: path, Method: schema.Grid, Defaults: schema.DefaultParams(), Lines: map[string]int{}}}
 	for _, entry := range root.Entries() {
-		if key := entry.Key.Text(); Param(key) != nil {
+		if key := entry.Key.Text(); schema.Param(key) != nil {
 			entry.Key.Failf(`%q is a parameter; indent it under "parameters"`, key)
 		}
 	}
 	keys := root.Fields(slices.Concat(sweepKeys, ignoredKeys)...)
 	for _, key := range sweepKeys {
 		if keys[key].Present() {
-			s.lines[key] = keys[key].Line()
+			s.Lines[key] = keys[key].Line()
 		}
 	}
 	s.ignore(keys, ignoredKeys...)
@@ -76,12 +81,12 @@ func ParseSweep(path string, text []byte) (*Sweep, error) {
 		s.Description = readText(keys["description"])
 	}
 	if keys["method"].Present() {
-		s.Method = readWord(keys["method"], "method", Grid, Random, Bayes)
+		s.Method = readWord(keys["method"], "method", schema.Grid, schema.Random, schema.Bayes)
 	}
 	s.readMetric(keys["metric"])
 	s.readSeeds(keys["seeds"])
-	s.Lookahead = keys["lookahead"].IntOr(defaultLookahead, 1, MaxTrials)
-	s.SearchSeed = keys["search_seed"].IntOr(0, 0, maxWhole)
+	s.Lookahead = keys["lookahead"].IntOr(defaultLookahead, 1, schema.MaxTrials)
+	s.SearchSeed = keys["search_seed"].IntOr(0, 0, schema.MaxWhole)
 	s.readParameters(keys["parameters"], "")
 	if root.Err() == nil { // these build on what is above
 		s.checkMetricIsLogged(keys["metric"])
@@ -91,14 +96,14 @@ func ParseSweep(path string, text []byte) (*Sweep, error) {
 	if err := root.Err(); err != nil {
 		return nil, err
 	}
-	return s, nil
+	return s.Sweep, nil
 }
 
-func (s *Sweep) notice(at files.YAML, format string, args ...any) {
+func (s reader) notice(at files.YAML, format string, args ...any) {
 	s.Notices = append(s.Notices, files.Errorf(s.Path, at.Line(), format, args...).Error())
 }
 
-func (s *Sweep) ignore(fields map[string]files.YAML, keys ...string) {
+func (s reader) ignore(fields map[string]files.YAML, keys ...string) {
 	for _, key := range keys {
 		if fields[key].Present() {
 			s.notice(fields[key], "%q means nothing to slotwise, and is ignored", key)
@@ -125,7 +130,7 @@ func readText(y files.YAML) string {
 	return text
 }
 
-func (s *Sweep) readName(y files.YAML) {
+func (s reader) readName(y files.YAML) {
 	s.Name = strings.TrimSuffix(filepath.Base(s.Path), filepath.Ext(s.Path))
 	if y.Present() {
 		s.Name = y.Text()
@@ -136,15 +141,15 @@ func (s *Sweep) readName(y files.YAML) {
 	}
 }
 
-func (s *Sweep) readMetric(y files.YAML) {
-	s.Metric = Objective{Name: "speedup", Goal: "maximize"}
+func (s reader) readMetric(y files.YAML) {
+	s.Metric = schema.Objective{Name: "speedup", Goal: "maximize"}
 	if !y.Present() {
 		return
 	}
 	needMapping(y, "metric: {name: speedup, goal: maximize}")
 	fields := y.Fields("name", "goal", "target", "impute", "impute_while_running")
 	s.ignore(fields, "impute", "impute_while_running")
-	s.Metric.Name = readWord(fields["name"], "metric", slices.Sorted(maps.Keys(Metrics))...)
+	s.Metric.Name = readWord(fields["name"], "metric", slices.Sorted(maps.Keys(schema.Metrics))...)
 	switch {
 	case fields["goal"].Present():
 		s.Metric.Goal = readWord(fields["goal"], "goal", "maximize", "minimize")
@@ -159,26 +164,26 @@ func (s *Sweep) readMetric(y files.YAML) {
 }
 
 // checkMetricIsLogged refuses a sweep that would train to its end and then rank nothing.
-func (s *Sweep) checkMetricIsLogged(y files.YAML) {
+func (s reader) checkMetricIsLogged(y files.YAML) {
 	needs, special := loggedWith[s.Metric.Name]
 	if special && !slices.ContainsFunc(s.Parameter(needs.Name).Values, func(value any) bool { return slices.Contains(needs.Values, value) }) {
 		y.Failf(`no run would log the metric %q; it needs a parameter such as "%s: {value: %s}"`, s.Metric.Name, needs.Name, needs.Values[0])
 	}
 }
 
-func (s *Sweep) readSeeds(y files.YAML) {
+func (s reader) readSeeds(y files.YAML) {
 	if !y.Present() {
 		s.Seeds = []int64{1}
 		return
 	}
 	items := y.Items()
-	if !y.IsList() || len(items) == 0 || len(items) > MaxSeeds {
+	if !y.IsList() || len(items) == 0 || len(items) > schema.MaxSeeds {
 		// A bare 3 could be three seeds or the seed 3.
-		y.Failf(`"seeds" must be a list of 1 to %d whole numbers, such as [1, 2, 3]`, MaxSeeds)
+		y.Failf(`"seeds" must be a list of 1 to %d whole numbers, such as [1, 2, 3]`, schema.MaxSeeds)
 		return
 	}
 	for _, item := range items {
-		seed := int64(item.Int(-maxWhole, maxWhole))
+		seed := int64(item.Int(-schema.MaxWhole, schema.MaxWhole))
 		if slices.Contains(s.Seeds, seed) {
 			item.Failf("seed %d is given twice", seed)
 		}
@@ -186,15 +191,15 @@ func (s *Sweep) readSeeds(y files.YAML) {
 	}
 }
 
-func (s *Sweep) readRunCap(y, parameters files.YAML) {
-	size := s.spaceSize()
+func (s reader) readRunCap(y, parameters files.YAML) {
+	size := s.SpaceSize()
 	switch {
 	case y.Present():
-		s.RunCap = y.Int(1, MaxTrials)
-	case s.Method == Grid && size > MaxTrials:
-		parameters.Failf(`the grid has more than %d configurations; list fewer values, or set "run_cap"`, MaxTrials)
-	case s.Method == Grid:
-		s.RunCap = MaxTrials
+		s.RunCap = y.Int(1, schema.MaxTrials)
+	case s.Method == schema.Grid && size > schema.MaxTrials:
+		parameters.Failf(`the grid has more than %d configurations; list fewer values, or set "run_cap"`, schema.MaxTrials)
+	case s.Method == schema.Grid:
+		s.RunCap = schema.MaxTrials
 	default:
 		s.RunCap = defaultRunCap
 		if s.Metric.Target != nil {
@@ -204,20 +209,20 @@ func (s *Sweep) readRunCap(y, parameters files.YAML) {
 			s.notice(y, `there is no "run_cap", so the search ends after %d configurations; set a higher one at any time to go on`, s.RunCap)
 		}
 	}
-	if runs := s.MostRuns(); runs > MaxRuns {
-		y.Failf("the sweep has %d runs, and the limit is %d", runs, MaxRuns)
+	if runs := s.MostRuns(); runs > schema.MaxRuns {
+		y.Failf("the sweep has %d runs, and the limit is %d", runs, schema.MaxRuns)
 	}
 }
 
-func (s *Sweep) readEarlyTerminate(y files.YAML) {
+func (s reader) readEarlyTerminate(y files.YAML) {
 	if !y.Present() {
 		return
 	}
 	needMapping(y, "early_terminate: {type: halving, min_iter: 3}")
 	fields := y.Fields("type", "min_iter", "max_iter", "s", "eta", "strict")
-	most := int(Param("iterations").Max)
-	stop := &EarlyTerminate{
-		Type:    readWord(fields["type"], "type", Hyperband, Halving),
+	most := int(schema.Param("iterations").Max)
+	stop := &schema.EarlyTerminate{
+		Type:    readWord(fields["type"], "type", schema.Hyperband, schema.Halving),
 		MinIter: fields["min_iter"].IntOr(0, 1, most),
 		MaxIter: fields["max_iter"].IntOr(0, 1, most),
 		S:       fields["s"].IntOr(0, 1, 100),
@@ -239,7 +244,7 @@ func (s *Sweep) readEarlyTerminate(y files.YAML) {
 		s.unused(fields, "max_iter", "min_iter")
 		stop.MinIter = 0
 	}
-	if stop.Type == Halving {
+	if stop.Type == schema.Halving {
 		s.ignore(fields, "strict")
 	}
 	if y.Err() != nil {
@@ -252,7 +257,7 @@ func (s *Sweep) readEarlyTerminate(y files.YAML) {
 }
 
 // unused notes which keys lost to the one that sets the rungs.
-func (s *Sweep) unused(fields map[string]files.YAML, winner string, keys ...string) {
+func (s reader) unused(fields map[string]files.YAML, winner string, keys ...string) {
 	for _, key := range keys {
 		if fields[key].Present() {
 			s.notice(fields[key], "%q is ignored, because %q sets where trials are compared", key, winner)

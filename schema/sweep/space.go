@@ -1,4 +1,4 @@
-package schema
+package sweep
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slotwise/internal/files"
+	"slotwise/schema"
 )
 
 const (
@@ -15,35 +16,34 @@ const (
 )
 
 // distributions are Weights & Biases' numeric ones. Q is 1 in those that take a `q`.
-var distributions = map[string]Distribution{
-	"int_uniform":            {Shape: Uniform},
-	"uniform":                {Shape: Uniform},
-	"q_uniform":              {Shape: Uniform, Q: 1},
-	"log_uniform":            {Shape: Uniform, Log: true, Exponents: true},
-	"q_log_uniform":          {Shape: Uniform, Log: true, Exponents: true, Q: 1},
-	"inv_log_uniform":        {Shape: Uniform, Log: true, Exponents: true},
-	"log_uniform_values":     {Shape: Uniform, Log: true},
-	"q_log_uniform_values":   {Shape: Uniform, Log: true, Q: 1},
-	"inv_log_uniform_values": {Shape: Uniform, Log: true},
-	"normal":                 {Shape: Normal, B: 1},
-	"q_normal":               {Shape: Normal, B: 1, Q: 1},
-	"log_normal":             {Shape: Normal, B: 1, Log: true},
-	"q_log_normal":           {Shape: Normal, B: 1, Log: true, Q: 1},
-	"beta":                   {Shape: Beta, A: 1, B: 1},
-	"q_beta":                 {Shape: Beta, A: 1, B: 1, Q: 1},
+var distributions = map[string]schema.Distribution{
+	"int_uniform":            {Shape: schema.Uniform},
+	"uniform":                {Shape: schema.Uniform},
+	"q_uniform":              {Shape: schema.Uniform, Q: 1},
+	"log_uniform":            {Shape: schema.Uniform, Log: true, Exponents: true},
+	"q_log_uniform":          {Shape: schema.Uniform, Log: true, Exponents: true, Q: 1},
+	"inv_log_uniform":        {Shape: schema.Uniform, Log: true, Exponents: true},
+	"log_uniform_values":     {Shape: schema.Uniform, Log: true},
+	"q_log_uniform_values":   {Shape: schema.Uniform, Log: true, Q: 1},
+	"inv_log_uniform_values": {Shape: schema.Uniform, Log: true},
+	"normal":                 {Shape: schema.Normal, B: 1},
+	"q_normal":               {Shape: schema.Normal, B: 1, Q: 1},
+	"log_normal":             {Shape: schema.Normal, B: 1, Log: true},
+	"q_log_normal":           {Shape: schema.Normal, B: 1, Log: true, Q: 1},
+	"beta":                   {Shape: schema.Beta, A: 1, B: 1},
+	"q_beta":                 {Shape: schema.Beta, A: 1, B: 1, Q: 1},
 }
 
 var (
 	listDistributions = []string{"constant", "categorical", "categorical_w_probabilities"}
-	shapeKeys         = map[string][2]string{Uniform: {"min", "max"}, Normal: {"mu", "sigma"}, Beta: {"a", "b"}}
 	parameterKeys     = []string{"value", "values", "probabilities", "distribution", "min", "max", "q", "mu", "sigma", "a", "b", "parameters"}
 )
 
 // readParameters reads one level of `parameters`. Inside a group such as "eval", the key
 // "every" is the parameter eval_every if there is one, and else the group only tidies the file.
-func (s *Sweep) readParameters(y files.YAML, group string) {
+func (s reader) readParameters(y files.YAML, group string) {
 	var names []string
-	for _, info := range ParamInfos() {
+	for _, info := range schema.ParamInfos() {
 		names = append(names, info.Name)
 	}
 	for _, entry := range y.Entries() {
@@ -67,15 +67,15 @@ func (s *Sweep) readParameters(y files.YAML, group string) {
 		switch {
 		case y.Err() != nil:
 			return
-		case s.lines[names[i]] != 0:
-			entry.Key.Failf("%q is given twice, first on line %d", names[i], s.lines[names[i]])
+		case s.Lines[names[i]] != 0:
+			entry.Key.Failf("%q is given twice, first on line %d", names[i], s.Lines[names[i]])
 		case entry.Value.IsList():
 			entry.Key.Failf(`write the values of %q as "{values: [...]}"`, names[i])
 		case fields == nil:
 			entry.Key.Failf(`write the value of %q as "{value: ...}"`, names[i])
 		default:
-			s.lines[names[i]] = entry.Key.Line()
-			s.Parameters = append(s.Parameters, s.readParameter(Param(names[i]), entry.Key, fields))
+			s.Lines[names[i]] = entry.Key.Line()
+			s.Parameters = append(s.Parameters, s.readParameter(schema.Param(names[i]), entry.Key, fields))
 		}
 	}
 }
@@ -105,8 +105,8 @@ func onlyKeys(fields map[string]files.YAML, what string, allowed ...string) {
 	}
 }
 
-func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]files.YAML) Parameter {
-	p := Parameter{Name: info.Name}
+func (s reader) readParameter(info *schema.ParamInfo, at files.YAML, fields map[string]files.YAML) schema.Parameter {
+	p := schema.Parameter{Name: info.Name}
 	null := !slices.ContainsFunc(parameterKeys, func(key string) bool { return fields[key].Present() }) // as in "{value: null}"
 	kind := ""
 	if fields["distribution"].Present() {
@@ -115,7 +115,7 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 	switch {
 	case kind == "constant", kind == "" && fields["value"].Present(), null && info.Default == "":
 		onlyKeys(fields, `"value"`, "value", "distribution")
-		if fields["value"].IsList() && !info.isList() {
+		if fields["value"].IsList() && !info.IsList() {
 			fields["value"].Failf(`"value" must be a single value; to try each of a list, write "values"`)
 		}
 		p.Values = []any{readValue(info, fields["value"])}
@@ -123,7 +123,7 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 		onlyKeys(fields, `"values"`, "values", "probabilities", "distribution")
 		p.Values = readValues(info, fields["values"])
 		p.Probabilities = readProbabilities(fields["probabilities"], len(p.Values))
-		if p.Probabilities != nil && s.Method == Grid {
+		if p.Probabilities != nil && s.Method == schema.Grid {
 			s.notice(fields["probabilities"], `a grid tries every value, so "probabilities" is ignored`)
 		}
 	case kind == "" && !fields["min"].Present() && !fields["max"].Present():
@@ -135,8 +135,8 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 			kind = s.impliedDistribution(info, fields["min"], fields["max"])
 		}
 		d := readDistribution(info, kind, at, fields)
-		if s.Method == Grid && at.Err() == nil {
-			p.Values, p.multiples = s.gridValues(info, kind, d, at)
+		if s.Method == schema.Grid && at.Err() == nil {
+			p.Values, p.Multiples = s.gridValues(info, kind, d, at)
 		} else {
 			p.Distribution = &d
 		}
@@ -144,18 +144,18 @@ func (s *Sweep) readParameter(info *ParamInfo, at files.YAML, fields map[string]
 	return p
 }
 
-func readValue(info *ParamInfo, y files.YAML) any {
+func readValue(info *schema.ParamInfo, y files.YAML) any {
 	switch {
 	case !y.Present() && info.Default == "":
 		return ""
-	case y.IsList() && info.isList():
+	case y.IsList() && info.IsList():
 		var items []string
 		for _, item := range y.Items() {
 			items = append(items, readText(item))
 		}
 		return strings.Join(items, ",")
 	case info.Numeric():
-		value := Significant(y.Float(), -1)
+		value := schema.Significant(y.Float(), -1)
 		if info.Step != 0 && value != math.Trunc(value) {
 			y.Failf("%q must be a whole number, not %s", info.Name, y.Text())
 		}
@@ -175,7 +175,7 @@ func readValue(info *ParamInfo, y files.YAML) any {
 	return text
 }
 
-func readValues(info *ParamInfo, y files.YAML) []any {
+func readValues(info *schema.ParamInfo, y files.YAML) []any {
 	items := y.Items()
 	if len(items) == 0 || len(items) > maxValues {
 		y.Failf(`"values" must list 1 to %d values`, maxValues)
@@ -184,7 +184,7 @@ func readValues(info *ParamInfo, y files.YAML) []any {
 	values, seen := make([]any, len(items)), map[any]bool{}
 	for i, item := range items {
 		if values[i] = readValue(info, item); seen[values[i]] {
-			item.Failf("the value %s of %q is given twice", FormatValue(values[i]), info.Name)
+			item.Failf("the value %s of %q is given twice", schema.FormatValue(values[i]), info.Name)
 		}
 		seen[values[i]] = true
 	}
@@ -214,7 +214,7 @@ func readProbabilities(y files.YAML, count int) []float64 {
 }
 
 // impliedDistribution follows Weights & Biases: bounds typed as integers give integers.
-func (s *Sweep) impliedDistribution(info *ParamInfo, least, most files.YAML) string {
+func (s reader) impliedDistribution(info *schema.ParamInfo, least, most files.YAML) string {
 	switch {
 	case info.Step != 0:
 	case strings.ContainsAny(least.Text()+most.Text(), ".eE"):
@@ -225,9 +225,9 @@ func (s *Sweep) impliedDistribution(info *ParamInfo, least, most files.YAML) str
 	return "int_uniform"
 }
 
-func readDistribution(info *ParamInfo, kind string, at files.YAML, fields map[string]files.YAML) Distribution {
+func readDistribution(info *schema.ParamInfo, kind string, at files.YAML, fields map[string]files.YAML) schema.Distribution {
 	d := distributions[kind]
-	keys := shapeKeys[d.Shape]
+	keys := schema.ShapeKeys[d.Shape]
 	allowed := []string{"distribution", keys[0], keys[1]}
 	if d.Q != 0 {
 		allowed = append(allowed, "q")
@@ -243,24 +243,24 @@ func readDistribution(info *ParamInfo, kind string, at files.YAML, fields map[st
 		}
 		return y.Float()
 	}
-	d.A = number(keys[0], d.A, d.Shape == Beta || d.Shape == Uniform && d.Log && !d.Exponents)
-	d.B = number(keys[1], d.B, d.Shape != Uniform)
+	d.A = number(keys[0], d.A, d.Shape == schema.Beta || d.Shape == schema.Uniform && d.Log && !d.Exponents)
+	d.B = number(keys[1], d.B, d.Shape != schema.Uniform)
 	if d.Q = number("q", d.Q, true); d.Q != 0 && d.Q < leastQ {
 		fields["q"].Failf(`"q" must be at least %v`, leastQ)
 	}
-	if d.Shape == Uniform && d.A > d.B {
+	if d.Shape == schema.Uniform && d.A > d.B {
 		fields["min"].Failf(`"min" is above "max"`)
 	}
 	if kind == "inv_log_uniform" {
 		d.A, d.B = -d.B, -d.A
 	}
-	if d.Shape == Uniform && !d.Exponents && d.Q > max(-d.A, d.B) {
+	if d.Shape == schema.Uniform && !d.Exponents && d.Q > max(-d.A, d.B) {
 		at.Failf(`"q" is %v, which is above "max"; every value is a multiple of it`, d.Q)
 	}
 	checkRange(info, kind, d, at)
 	if kind == "int_uniform" {
 		// Rounding gives each end the same share as the numbers between.
-		d.A, d.B, d.Q = float64(fields["min"].Int(-maxWhole, maxWhole))-0.5, float64(fields["max"].Int(-maxWhole, maxWhole))+0.5, 1
+		d.A, d.B, d.Q = float64(fields["min"].Int(-schema.MaxWhole, schema.MaxWhole))-0.5, float64(fields["max"].Int(-schema.MaxWhole, schema.MaxWhole))+0.5, 1
 	}
 	if info.Step != 0 && (d.Q == 0 || math.Mod(d.Q, info.Step) != 0) {
 		at.Failf(`%q goes in steps of %v; use a distribution that starts with q_, and "q: %[2]v" or a multiple`, info.Name, info.Step)
@@ -273,16 +273,16 @@ func readDistribution(info *ParamInfo, kind string, at files.YAML, fields map[st
 
 // checkRange refuses bounds outside the parameter's range. A distribution with no bounds
 // is cut off at that range, so only its middle must lie inside.
-func checkRange(info *ParamInfo, kind string, d Distribution, at files.YAML) {
+func checkRange(info *schema.ParamInfo, kind string, d schema.Distribution, at files.YAML) {
 	least, most := d.A, d.B
 	switch d.Shape {
-	case Normal:
+	case schema.Normal:
 		most = least
-	case Beta:
+	case schema.Beta:
 		least = d.A / (d.A + d.B)
 		most = least
 	}
-	if d.Exponents || d.Log && d.Shape == Normal {
+	if d.Exponents || d.Log && d.Shape == schema.Normal {
 		least, most = math.Exp(least), math.Exp(most)
 	}
 	const slack = 1e-3 // logarithms are typed to a few digits
@@ -294,15 +294,15 @@ func checkRange(info *ParamInfo, kind string, d Distribution, at files.YAML) {
 		at.Failf("%s takes logarithms as bounds, so %q would be from %.4g to %.4g; did you mean %s_values?",
 			kind, info.Name, least, most, kind)
 	case d.Exponents, least >= info.Min && most <= info.Max:
-	case d.Shape == Uniform:
-		at.Failf("%q must be from %s, not %s to %s", info.Name, info.Allowed(), FormatValue(least), FormatValue(most))
+	case d.Shape == schema.Uniform:
+		at.Failf("%q must be from %s, not %s to %s", info.Name, info.Allowed(), schema.FormatValue(least), schema.FormatValue(most))
 	default:
 		at.Failf("%q must be from %s, but this distribution centres on %.4g", info.Name, info.Allowed(), least)
 	}
 }
 
 // areFractions reports whether logarithmic bounds were typed between 0 and 1, where they are surely meant as values.
-func areFractions(kind string, d Distribution) bool {
+func areFractions(kind string, d schema.Distribution) bool {
 	least, most := d.A, d.B
 	if kind == "inv_log_uniform" {
 		least, most = -d.B, -d.A
@@ -312,7 +312,7 @@ func areFractions(kind string, d Distribution) bool {
 
 // gridValues lists the values of a distribution that has evenly spaced ones. As in Weights & Biases,
 // q_uniform steps from min. If that is no multiple of q, it also returns the multiples.
-func (s *Sweep) gridValues(info *ParamInfo, kind string, d Distribution, at files.YAML) (values, multiples []any) {
+func (s reader) gridValues(info *schema.ParamInfo, kind string, d schema.Distribution, at files.YAML) (values, multiples []any) {
 	if kind != "int_uniform" && kind != "q_uniform" {
 		const advice = `list "values", or set "method" to random or bayes`
 		at.Failf("a grid cannot try every value of the distribution %s; %s", kind, advice)
@@ -322,7 +322,7 @@ func (s *Sweep) gridValues(info *ParamInfo, kind string, d Distribution, at file
 	steps := func(origin float64) (values []any) {
 		first, last := math.Ceil((d.A-origin)/d.Q-slack), math.Floor((d.B-origin)/d.Q+slack)
 		for i := 0.0; i <= min(last-first, maxValues); i++ {
-			values = append(values, Significant(origin+Multiple(first+i, d.Q), 15))
+			values = append(values, schema.Significant(origin+schema.Multiple(first+i, d.Q), 15))
 		}
 		return values
 	}
@@ -330,7 +330,7 @@ func (s *Sweep) gridValues(info *ParamInfo, kind string, d Distribution, at file
 	switch {
 	case kind == "int_uniform" || len(values) > 0 && values[0] == d.A:
 	case info.Step != 0 && math.Mod(d.A, info.Step) != 0:
-		s.notice(at, `%q cannot be %s, so the grid takes the multiples of "q"`, info.Name, FormatValue(d.A))
+		s.notice(at, `%q cannot be %s, so the grid takes the multiples of "q"`, info.Name, schema.FormatValue(d.A))
 	default:
 		values, multiples = steps(d.A), values
 	}

@@ -1,4 +1,5 @@
-package task
+// Package schedule holds the schedulers that users name, each behind the checker, and compares them.
+package schedule
 
 import (
 	"context"

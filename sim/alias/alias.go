@@ -1,4 +1,5 @@
-package corpus
+// Package alias says which memory accesses may touch the same bytes, and so must keep their order.
+package alias
 
 import (
 	"strings"
@@ -57,15 +58,9 @@ func Order(accesses []*Access) []sim.Dep {
 	return order(accesses, (*Access).Conflicts)
 }
 
-func (b Block) memoryDeps(distinctAddresses bool) []sim.Dep {
-	accesses := make([]*Access, len(b.Code))
-	for i, in := range b.Code {
-		accesses[i] = in.Access
-	}
-	if distinctAddresses {
-		return order(accesses, func(a, b *Access) bool { return a.comparable(b) && a.Conflicts(b) })
-	}
-	return Order(accesses)
+// OrderKnown is Order for a program in which accesses meet only where their addresses show it.
+func OrderKnown(accesses []*Access) []sim.Dep {
+	return order(accesses, func(a, b *Access) bool { return a.comparable(b) && a.Conflicts(b) })
 }
 
 func order(accesses []*Access, conflict func(a, b *Access) bool) []sim.Dep {

@@ -1,6 +1,9 @@
-package corpus
+package alias
 
-import "testing"
+import (
+	"math/rand/v2"
+	"testing"
+)
 
 func TestConflicts(t *testing.T) {
 	for i, c := range []struct {
@@ -28,11 +31,13 @@ func TestConflicts(t *testing.T) {
 // Whatever Order leaves out, the rest must imply, across the ends of its windows too.
 func TestOrderKeepsEveryConflict(t *testing.T) {
 	for seed, n := range []int{10, 40, 40, 200, 2*orderWindow + 100} {
-		d := newDice(uint64(seed), 0)
+		d := rand.New(rand.NewPCG(uint64(seed), 0))
 		accesses := make([]*Access, n)
 		for i := range accesses {
-			if base := oneOf(d, "a", "b", "c"); d.percent(95) {
-				accesses[i] = &Access{Write: d.percent(30), Object: oneOf(d, base, base, ""), Base: base, Offset: int64(d.IntN(40)), Size: 2}
+			base := []string{"a", "b", "c"}[d.IntN(3)]
+			if d.IntN(100) < 95 {
+				write, object := d.IntN(100) < 30, []string{base, base, ""}[d.IntN(3)]
+				accesses[i] = &Access{Write: write, Object: object, Base: base, Offset: int64(d.IntN(40)), Size: 2}
 			}
 		}
 		deps := Order(accesses)

@@ -1,4 +1,4 @@
-package task_test
+package schedule_test
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	_ "slotwise/internal/simtest" // seeds rapid
+	"slotwise/schedule"
 	"slotwise/sim"
-	"slotwise/task"
 )
 
 // blocksOf names two blocks for each function.
@@ -39,7 +39,7 @@ func TestPairedTestCountsEveryFlip(t *testing.T) {
 				want += 1 / float64(int(1)<<functions)
 			}
 		}
-		if p, count := task.PairedTest(blocksOf(functions), differences); math.Abs(p-want) > 1e-12 || count != functions {
+		if p, count := schedule.PairedTest(blocksOf(functions), differences); math.Abs(p-want) > 1e-12 || count != functions {
 			t.Fatalf("p = %v over %d functions, want %v over %d", p, count, want, functions)
 		}
 	})
@@ -49,8 +49,8 @@ func TestPairedTestCountsEveryFlip(t *testing.T) {
 func TestPairedTestApproximatesLargeSums(t *testing.T) {
 	small := slices.Concat(slices.Repeat([]int{1}, 1100), slices.Repeat([]int{-1}, 900))
 	large := slices.Concat(slices.Repeat([]int{1000}, 1100), slices.Repeat([]int{-1000}, 900))
-	exact, _ := task.PairedTest(blocksOf(1000), small)
-	approximate, _ := task.PairedTest(blocksOf(1000), large)
+	exact, _ := schedule.PairedTest(blocksOf(1000), small)
+	approximate, _ := schedule.PairedTest(blocksOf(1000), large)
 	if approximate == exact || math.Abs(approximate/exact-1) > 0.15 {
 		t.Errorf("p is %v exactly, and %v by approximation", exact, approximate)
 	}

@@ -1,4 +1,4 @@
-package schema_test
+package sweep_test
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 
 	"slotwise/internal/files"
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 )
 
 const cleanSweep = `name: networks
@@ -29,7 +30,7 @@ parameters:
 
 func parseSweep(t *testing.T, text string) *schema.Sweep {
 	t.Helper()
-	sweep, err := schema.ParseSweep("s.yaml", []byte(text))
+	sweep, err := sweepfile.Parse("s.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +60,7 @@ func TestSweepAsPeopleTypeIt(t *testing.T) {
 		if err := os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(cleanSweep)), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		sweep, err := schema.ReadSweep(path)
+		sweep, err := sweepfile.Read(path)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -88,7 +89,7 @@ func sweepMistakes(t testing.TB) [][2]string {
 
 func TestSweepMistakes(t *testing.T) {
 	for _, each := range sweepMistakes(t) {
-		if _, err := schema.ParseSweep("s.yaml", []byte(each[0])); err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+each[1]) {
+		if _, err := sweepfile.Parse("s.yaml", []byte(each[0])); err == nil || !strings.HasPrefix(err.Error(), "s.yaml:"+each[1]) {
 			t.Errorf("%s got %v\nwant s.yaml:%s", each[0], err, each[1])
 		}
 	}
@@ -187,7 +188,7 @@ func FuzzParseSweep(f *testing.F) {
 		f.Add(each[0])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		sweep, err := schema.ParseSweep("s.yaml", []byte(text))
+		sweep, err := sweepfile.Parse("s.yaml", []byte(text))
 		if err != nil {
 			if _, placed := errors.AsType[*files.Error](err); !placed {
 				t.Fatalf("the error names no place: %v", err)
@@ -225,7 +226,7 @@ func TestAGridStepsFromMinUnlessItIsStoredOtherwise(t *testing.T) {
 func TestValuesTypedAsExponentsAreRefused(t *testing.T) {
 	for _, kind := range []string{"log_uniform", "inv_log_uniform"} {
 		text := "method: random\nparameters: {value_weight: {distribution: " + kind + ", min: 0.003, max: 0.3}}"
-		if _, err := schema.ParseSweep("s.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), kind+"_values") {
+		if _, err := sweepfile.Parse("s.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), kind+"_values") {
 			t.Errorf("%s: got %v", kind, err)
 		}
 	}
