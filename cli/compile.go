@@ -18,7 +18,7 @@ import (
 	"slotwise/models"
 	"slotwise/report"
 	"slotwise/store"
-	"slotwise/task"
+	"slotwise/task/compile"
 )
 
 // compileCommand is one run of `slotwise compile`.
@@ -119,7 +119,7 @@ func (c *compileCommand) run(line hexagon.CommandLine) error {
 		if err != nil {
 			return err
 		}
-		if c.options.Advisor, err = task.HexagonAdvisor(checkpoint.Model.Marshal(), c.samples); err != nil {
+		if c.options.Advisor, err = compile.HexagonAdvisor(checkpoint.Model.Marshal(), c.samples); err != nil {
 			return fmt.Errorf("%s: %w", c.model, err)
 		}
 	}

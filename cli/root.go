@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "slotwise/task/builtin" // registers the tasks
 	"slotwise/worker"
 )
 

@@ -32,15 +32,15 @@ type globalFlags struct {
 
 func (g *globalFlags) addGlobalFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&g.global, "global", false, "schedule whole functions, from extract --functions, across their blocks")
-	cmd.Flags().StringVar(&g.moves, "moves", schedule.MoverNames[0], "with --global, what chooses the moves: "+strings.Join(schedule.MoverNames, ", "))
+	cmd.Flags().StringVar(&g.moves, "moves", motiontask.StrategyNames[0], "with --global, what chooses the moves: "+strings.Join(motiontask.StrategyNames, ", "))
 	for _, other := range []string{"allocate", "explain", "svg"} {
 		cmd.MarkFlagsMutuallyExclusive("global", other)
 	}
 }
 
-// mover gives --model and --samples to the policy that moves ops, if the model or --moves speaks of that one.
+// motionStrategy gives --model and --samples to the policy that moves ops, if the model or --moves speaks of that one.
 // Otherwise it leaves them to the block scheduler.
-func (c *scheduleCommand) mover() (*schedule.Mover, error) {
+func (c *scheduleCommand) motionStrategy() (*motiontask.Strategy, error) {
 	options, err := c.readOptions()
 	if err != nil {
 		return nil, err
@@ -51,16 +51,16 @@ func (c *scheduleCommand) mover() (*schedule.Mover, error) {
 		if err != nil {
 			return nil, err
 		}
-		forMoves = state.Model.Config.Task == motiontask.Task
+		forMoves = state.Model.Config.Task == motiontask.Task.Name
 	}
 	if !forMoves {
-		return schedule.NewMover(c.moves, schedule.SchedulerOptions{})
+		return motiontask.NewStrategy(c.moves, schedule.SchedulerOptions{})
 	}
 	if c.set.Changed("moves") && !strings.EqualFold(c.moves, "policy") {
 		return nil, fmt.Errorf("%s is a policy for moving ops, and --moves %s would not follow it", c.model, c.moves)
 	}
 	c.options.Samples, c.set.Lookup("model").Changed, c.set.Lookup("samples").Changed = 0, false, false
-	return schedule.NewMover("policy", options)
+	return motiontask.NewStrategy("policy", options)
 }
 
 // timedFunction is one line of --json.
@@ -73,7 +73,7 @@ func (c *scheduleCommand) runGlobal(ctx context.Context, stdout io.Writer, paths
 	if !c.global {
 		return errors.New("--moves is for --global")
 	}
-	mover, err := c.mover()
+	strategy, err := c.motionStrategy()
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (c *scheduleCommand) runGlobal(ctx context.Context, stdout io.Writer, paths
 	var logRatios float64
 	err = schedule.InOrder(ctx, schedulers[0], len(programs), func(ctx context.Context, blocks *schedule.Scheduler, i int) (timedFunction, error) {
 		started := time.Now()
-		result, err := mover.Schedule(ctx, blocks, programs[i])
+		result, err := strategy.Schedule(ctx, blocks, programs[i])
 		return timedFunction{result, time.Since(started).Seconds()}, err
 	}, func(_ int, f timedFunction) (err error) {
 		if logRatios += math.Log(f.ExpectedCycles / f.LocalCycles); c.json {

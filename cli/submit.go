@@ -64,6 +64,13 @@ func (s *settings) submitThen(cmd *cobra.Command, next func(*store.Store, *schem
 // submit stores a sweep with its inputs, and prints what the user should know of them.
 func submit(cmd *cobra.Command, st *store.Store, sweep *schema.Sweep) (coordinator.Submitted, error) {
 	freezer := task.NewFreezer(filepath.Dir(sweep.Path))
+	err := freezer.ReadParents(sweep, func(name string) ([]byte, error) {
+		checkpoint, err := st.FindModel(cmd.Context(), name)
+		return checkpoint.Data, err
+	})
+	if err != nil {
+		return coordinator.Submitted{}, err
+	}
 	submitted, err := coordinator.Submit(cmd.Context(), st, coordinator.Submission{
 		Sweep: sweep, Version: version(), Check: task.Check,
 		Freeze: func(params schema.Params) (schema.Frozen, error) {

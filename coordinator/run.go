@@ -133,7 +133,10 @@ func (r *run) needs(iteration int) bool {
 }
 
 func (r *run) evaluates(iteration int) bool {
-	return iteration > 0 && (iteration == r.Budget || r.alwaysEvaluates(iteration))
+	if iteration == 0 { // a fine-tune shows where it starts from
+		return r.Spec.Params.Parent != ""
+	}
+	return iteration == r.Budget || r.alwaysEvaluates(iteration)
 }
 
 // alwaysEvaluates reports whether an iteration is evaluated however long the run is.

@@ -129,7 +129,8 @@ func storeInputs(ctx context.Context, tx *store.Tx, sweep store.Sweep, sources m
 func addParents(ctx context.Context, tx *store.Tx, sweep store.Sweep, submission Submission) (_ Freeze, err error) {
 	parents := map[string][]byte{}
 	for _, value := range sweep.Definition.Parameter("parent").Values {
-		if reference, _ := value.(string); reference != "" {
+		reference, _ := value.(string)
+		if reference != "" && !sweep.Definition.Parent(sweep.Definition.Tasks()[0], reference).File {
 			if parents[reference], err = tx.AddParent(ctx, sweep.ID, reference); err != nil {
 				return nil, submission.Sweep.Locate(submission.Sweep.Base(), fmt.Errorf("parent: %w", err))
 			}
@@ -137,8 +138,8 @@ func addParents(ctx context.Context, tx *store.Tx, sweep store.Sweep, submission
 	}
 	return func(params schema.Params) (schema.Frozen, error) {
 		frozen, err := submission.Freeze(params)
-		if err == nil && params.Parent != "" {
-			err = submission.Sweep.Locate(params, submission.CheckParent(params, parents[params.Parent]))
+		if parent := parents[params.Parent]; err == nil && parent != nil {
+			err = submission.Sweep.Locate(params, submission.CheckParent(params, parent))
 		}
 		return frozen, err
 	}, nil

@@ -17,6 +17,7 @@ import (
 	"slotwise/schema"
 	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
+	_ "slotwise/task/builtin"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
@@ -42,20 +43,57 @@ func expect(t *testing.T, page, name, want string) {
 	}
 }
 
-func TestParameters(t *testing.T) {
+func parameterTable(infos []schema.ParamInfo) string {
 	table := "| Parameter | Default | Values | Meaning |\n|---|---|---|---|\n"
-	for _, info := range schema.ParamInfos() {
-		table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", info.Name, schema.FormatValue(info.Default), info.Allowed(), info.Doc)
+	for _, info := range infos {
+		table += fmt.Sprintf("| `%s` | %s | %s | %s%s |\n",
+			info.Name, schema.FormatValue(info.Default), info.Allowed(), info.Doc, onlyIf(info.Needs))
 	}
-	expect(t, "sweeps.md", "parameters", table)
+	return table
 }
 
-func TestMetrics(t *testing.T) {
+func metricTable(metrics []schema.Metric) string {
 	table := "| Metric | Meaning |\n|---|---|\n"
-	for _, name := range slices.Sorted(maps.Keys(schema.Metrics)) {
-		table += fmt.Sprintf("| `%s` | %s |\n", name, schema.Metrics[name])
+	for _, metric := range metrics {
+		table += fmt.Sprintf("| `%s` | %s%s |\n", metric.Name, metric.Doc, onlyIf(metric.Needs))
 	}
-	expect(t, "sweeps.md", "metrics", table)
+	return table
+}
+
+func onlyIf(condition schema.Condition) string {
+	if condition == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Only if %v.", condition)
+}
+
+func TestCommonParametersAndMetrics(t *testing.T) {
+	expect(t, "sweeps.md", "parameters", parameterTable(schema.TaskNamed("").Parameters()))
+	expect(t, "sweeps.md", "metrics", metricTable(schema.CommonMetrics()))
+}
+
+func TestTasks(t *testing.T) {
+	var text strings.Builder
+	for _, task := range schema.Tasks() {
+		fmt.Fprintf(&text, "\n### `%s`\n\nIt learns %s. An evaluation has a row for each %s, and its baseline is *%s*.\n",
+			task.Name, task.Summary, task.Item, task.Baseline)
+		if task.Machine != "" {
+			fmt.Fprintf(&text, "Its default machine is `%s`.\n", task.Machine)
+		}
+		for _, name := range slices.Sorted(maps.Keys(task.Defaults)) {
+			fmt.Fprintf(&text, "The default of `%s` is %s.\n", name, schema.FormatValue(task.Defaults[name]))
+		}
+		if len(task.Ignores) > 0 {
+			fmt.Fprintf(&text, "It does not use `%s`.\n", strings.Join(task.Ignores, "`, `"))
+		}
+		if len(task.Params) > 0 {
+			text.WriteString("\n" + parameterTable(task.Params))
+		}
+		if len(task.Metrics) > 0 {
+			text.WriteString("\n" + metricTable(task.Metrics))
+		}
+	}
+	expect(t, "sweeps.md", "tasks", text.String())
 }
 
 func TestViews(t *testing.T) {

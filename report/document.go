@@ -72,5 +72,5 @@ func (s *boardSection) example(ctx context.Context, reader *store.Reader, loss f
 	}
 	rows := regionRows(&best, scored)
 	short := slices.IndexFunc(rows, func(row regionRow) bool { return row.Heuristic <= mostCycles })
-	return compare(ctx, reader, scored, rows[max(short, 0)].index)
+	return compare(ctx, reader, &best, scored, rows[max(short, 0)].index)
 }

@@ -17,6 +17,7 @@ import (
 	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
+	_ "slotwise/task/builtin"
 	"slotwise/worker"
 )
 

@@ -126,9 +126,6 @@ func regionRows(run *store.RunSummary, scored *store.ScoredRegions) []regionRow 
 	return rows
 }
 
-// drawable reports whether the run's regions are basic blocks, which are all that compare can schedule.
-func drawable(run *store.RunSummary) bool { return run.Params["task"] == "block" }
-
 type schedulePage struct {
 	frame
 	Run *store.RunSummary
@@ -147,6 +144,6 @@ func schedule(ctx context.Context, reader *store.Reader, r request) (any, error)
 	} else if err != nil {
 		return nil, err
 	}
-	both, err := compare(ctx, reader, scored, index)
+	both, err := compare(ctx, reader, run, scored, index)
 	return schedulePage{frame{Title: scored.Regions[index]}, run, both}, err
 }

@@ -54,7 +54,7 @@ var templateFunctions = template.FuncMap{
 	"value":     schema.FormatValue,
 	"digits":    func(number float64) string { return digits(number, 6) },
 	"join":      strings.Join,
-	"meaning":   func(metric string) string { return schema.Metrics[metric] },
+	"meaning":   func(metric string) string { return schema.MetricNamed(metric).Doc },
 	"sweepLink": sweepLink,
 }
 

@@ -23,8 +23,8 @@ type coordinateAxis struct {
 
 func newCoordinateAxis(parameter schema.Parameter, trials []store.Standing, from, to float64) coordinateAxis {
 	const mostListed = 12
-	a := coordinateAxis{scale: emptyScale(from, to), name: parameter.Name, values: parameter.Values, step: schema.Param(parameter.Name).Step}
-	numeric := schema.Param(parameter.Name).Numeric()
+	a := coordinateAxis{scale: emptyScale(from, to), name: parameter.Name, values: parameter.Values, step: parameter.Info().Step}
+	numeric := parameter.Info().Numeric()
 	if a.values != nil && (!numeric || len(a.values) <= mostListed) {
 		if numeric {
 			a.values = slices.SortedFunc(slices.Values(a.values), func(a, b any) int { return int(math.Copysign(1, a.(float64)-b.(float64))) })

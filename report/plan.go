@@ -41,13 +41,17 @@ type Plan struct {
 // NewPlan checks each of a sweep's configurations and times a few. It stores nothing.
 func NewPlan(ctx context.Context, sweep *schema.Sweep) (*Plan, error) {
 	const mostSamples, patience = 6, 5 * time.Second
+	freezer := task.NewFreezer(filepath.Dir(sweep.Path))
+	if err := freezer.ReadParents(sweep, nil); err != nil {
+		return nil, err
+	}
 	skips, err := search.Skips(sweep, task.Check)
 	if err != nil {
 		return nil, err
 	}
 	p := &Plan{sweep: sweep, Notices: skips}
 	p.trials, p.certain = search.Rehearse(sweep, task.Check)
-	freezer, runner, inputs := task.NewFreezer(filepath.Dir(sweep.Path)), task.NewRunner(), map[schema.Hash]int{}
+	runner, inputs := task.NewRunner(), map[schema.Hash]int{}
 	var usable []schema.Params
 	for i, trial := range p.trials {
 		frozen, err := freezer.Freeze(trial.Params)

@@ -70,6 +70,12 @@ func NewScheduler(name string, options SchedulerOptions) (*Scheduler, error) {
 	return &Scheduler{Name: names[i], options: options, solve: solve}, nil
 }
 
+// Solve returns a graph's schedule, for a caller that has its own checker.
+func (s *Scheduler) Solve(ctx context.Context, g *sim.Graph) (sim.Schedule, error) {
+	schedule, _, err := s.solve(ctx, g)
+	return schedule, err
+}
+
 // Decisions returns a heuristic's picks with their reasons, or nil for a scheduler that gives none.
 func (s *Scheduler) Decisions(g *sim.Graph) []sched.Decision {
 	heuristic := sched.Lookup(s.Name)

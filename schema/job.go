@@ -4,7 +4,7 @@ import "time"
 
 // Protocol changes whenever workers and a coordinator of different versions would
 // misread each other's messages. Hello and Welcome must stay readable by all versions.
-const Protocol = 1
+const Protocol = 2
 
 // Shelf names a group of blobs in NATS that are deleted together.
 type Shelf string

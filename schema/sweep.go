@@ -41,6 +41,9 @@ type Sweep struct {
 	Parameters     []Parameter     `json:"parameters"` // those the file names, in its order
 	Defaults       Params          `json:"defaults"`   // as they were when the sweep was first read
 
+	TaskDefaults map[string]Params `json:"task_defaults,omitempty"` // in place of Defaults, for the other tasks
+	Parents      []Parent          `json:"parents,omitempty"`
+
 	// Extended is the length to which a user has extended the whole sweep, or 0. No trial is shorter.
 	Extended int `json:"extended,omitempty"`
 
@@ -91,6 +94,18 @@ type Parameter struct {
 // Varies reports whether trials can differ in the parameter.
 func (p Parameter) Varies() bool { return len(p.Values) != 1 }
 
+// Info describes the parameter, as far as its values do if it belongs to a task that this program lacks.
+func (p Parameter) Info() *ParamInfo {
+	if info := Param(p.Name); info != nil {
+		return info
+	}
+	info := &ParamInfo{Name: p.Name, Default: 0.0, Min: -MaxWhole, Max: MaxWhole}
+	if len(p.Values) > 0 {
+		info.Default = p.Values[0]
+	}
+	return info
+}
+
 // The shapes of distribution.
 const (
 	Uniform = "uniform"
@@ -114,16 +129,20 @@ type Distribution struct {
 // Base returns the defaults with each listed parameter at its first value, and each range of
 // whole numbers at its least. A default outside such a range may not go with the other parameters.
 func (s *Sweep) Base() Params {
-	params := s.Defaults
+	var parent string
+	if named := s.named("parent"); named != nil {
+		parent, _ = named.Values[0].(string)
+	}
+	params := s.defaultsFor(s.Tasks()[0], parent)
 	for _, p := range s.Parameters {
 		switch d := p.Distribution; {
 		case len(p.Values) > 0:
 			params.Set(p.Name, p.Values[0])
-		case Param(p.Name).Step != 0 && d.Shape == Uniform && !d.Exponents:
+		case p.Info().Step != 0 && d.Shape == Uniform && !d.Exponents:
 			params.Set(p.Name, math.Ceil(d.A/d.Q)*d.Q)
 		}
 	}
-	return params
+	return s.Settle(params)
 }
 
 // Varied returns the parameters in which trials can differ.
@@ -133,12 +152,11 @@ func (s *Sweep) Varied() []Parameter {
 
 // Parameter returns what the sweep says of a parameter, which is its default if the file is silent.
 func (s *Sweep) Parameter(name string) Parameter {
-	for _, p := range s.Parameters {
-		if p.Name == name {
-			return p
-		}
+	if named := s.named(name); named != nil {
+		return *named
 	}
-	return Parameter{Name: name, Values: []any{s.Defaults.Get(name)}}
+	base := s.Base()
+	return Parameter{Name: name, Values: []any{base.Get(name)}}
 }
 
 // Rungs returns the iterations, in order and below the given last one, at which trials are compared.

@@ -9,12 +9,12 @@ import (
 // A board is the configurations of a sweep whose scores mean the same. Every ranking and every
 // decision of a search is made within one.
 
-// The parameters that change what a score means.
+// What changes the meaning of a score: common parameters by name, and tasks' own by what they define.
 var (
 	evaluatedOn = []string{"task", "machine", "eval", "held_out_regions"}
-	trainedOn   = []string{"train", "train_machines", "builtin_regions", "max_ops"}
-	rewardedBy  = slices.Concat(trainedOn, []string{"reward", "exact_effort"})
-	choosingBy  = slices.Concat(trainedOn, []string{"actions", "direction"})
+	trainedOn   = []string{"train", "builtin_regions", "episodes"}
+	rewardedBy  = slices.Concat(trainedOn, []string{"reward"})
+	choosingBy  = slices.Concat(trainedOn, []string{"actions"})
 	trainedBy   = slices.Concat(rewardedBy, []string{
 		"algorithm", "shaping", "discount", "lambda", "clip", "entropy_bonus", "value_weight",
 	})
@@ -27,7 +27,7 @@ var definedBy = map[string][]string{
 	"steps":              trainedOn,
 	"kl":                 trainedOn,
 	"entropy":            choosingBy,
-	"accuracy":           slices.Concat(choosingBy, []string{"algorithm", "exact_effort"}),
+	"accuracy":           slices.Concat(choosingBy, []string{"algorithm", "expert"}),
 	"clip_fraction":      slices.Concat(trainedOn, []string{"clip"}),
 	"explained_variance": slices.Concat(rewardedBy, []string{"shaping", "discount", "lambda"}),
 	"loss":               trainedBy,
@@ -43,7 +43,7 @@ func (s *Sweep) MetricParameters() []string {
 			return Param(name).Step == 0 && s.Parameter(name).Distribution != nil
 		})
 	}
-	return s.varying([]string{"compile_effort"})
+	return s.varying([]string{"scores"})
 }
 
 // BoardParameters returns the varied parameters that can put two trials on different boards.
@@ -58,11 +58,12 @@ func (s *Sweep) BoardParameters() []string {
 	return append(names, s.MetricParameters()...)
 }
 
-// varying returns those of the names in which trials can differ. It is never nil.
+// varying returns the varied parameters that have one of the names, or define what it names. It is never nil.
 func (s *Sweep) varying(names []string) []string {
 	varied := []string{}
 	for _, p := range s.Parameters {
-		if p.Varies() && slices.Contains(names, p.Name) {
+		listed := func(name string) bool { return name == p.Name || slices.Contains(p.Info().Defines, name) }
+		if p.Varies() && slices.ContainsFunc(names, listed) {
 			varied = append(varied, p.Name)
 		}
 	}

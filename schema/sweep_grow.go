@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -27,6 +28,12 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 	differ := func(key, was, is string) {
 		differences = append(differences, files.Errorf(next.Path, next.Lines[key], "%q was %s, and is now %s", key, was, is).Error())
 	}
+	grown.keepFrozen(s)
+	for _, parent := range next.Parents {
+		if parent.File != grown.Parent(parent.Task, parent.Name).File {
+			differ("parent", "one model", fmt.Sprintf("another: %s names both a stored model and a file", parent.Name))
+		}
+	}
 	metric := s.Metric
 	metric.Target = next.Metric.Target
 	for _, key := range []struct {
@@ -47,6 +54,9 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 		}
 	}
 	for _, info := range ParamInfos() {
+		if s.named(info.Name) == nil && next.named(info.Name) == nil {
+			continue
+		}
 		if was, is := s.Parameter(info.Name), grown.Parameter(info.Name); !is.covers(was) {
 			differ(info.Name, was.String(), is.String())
 		}
@@ -56,6 +66,22 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 			s.Name, strings.Join(differences, "\n  "))
 	}
 	return &grown, nil
+}
+
+// keepFrozen takes over the defaults and the parents with which an older form of the sweep made its trials.
+func (s *Sweep) keepFrozen(old *Sweep) {
+	s.TaskDefaults = maps.Clone(s.TaskDefaults)
+	for _, task := range old.Tasks() {
+		if defaults, ok := old.TaskDefaults[task]; ok && s.TaskDefaults != nil {
+			s.TaskDefaults[task] = defaults
+		} else {
+			delete(s.TaskDefaults, task)
+		}
+	}
+	s.Parents = slices.DeleteFunc(slices.Clone(s.Parents), func(p Parent) bool {
+		return slices.Contains(old.Tasks(), p.Task) && slices.Contains(old.Parameter("parent").Values, any(p.Name))
+	})
+	s.Parents = append(s.Parents, old.Parents...)
 }
 
 // covers reports whether trials made under the old parameter still belong under p.

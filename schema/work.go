@@ -43,7 +43,7 @@ type Round struct {
 // Params.Iterations is zero here: the target is no part of a run's identity.
 type Spec struct {
 	Params   Params          `json:"params"`
-	Inputs   map[string]Hash `json:"inputs"` // by role: "machine", "train", "eval", "test" and any that a task adds
+	Inputs   map[string]Hash `json:"inputs"` // by role: "machine", "train", "eval", "test", "parent" and the task's own
 	Rounds   []Round         `json:"rounds"`
 	Numerics int             `json:"numerics"`
 	Tools    string          `json:"tools,omitempty"` // what a worker must have to evaluate it, such as "llvm-22.1.0"
@@ -89,6 +89,18 @@ type Scores struct {
 	Cycles          []float64 `json:"cycles"`
 	HeuristicCycles []float64 `json:"heuristic_cycles"`
 	LowerBounds     []float64 `json:"lower_bounds"`
+	Baseline        string    `json:"baseline"` // what HeuristicCycles are of
+
+	// Functions says where each region came from, if some share a function and so are not independent.
+	Functions []string `json:"-"`
+}
+
+// Add appends a region's results. Its lower bound is 0 if none is known.
+func (s *Scores) Add(region string, cycles, heuristicCycles, lowerBound float64) {
+	s.Regions = append(s.Regions, region)
+	s.Cycles = append(s.Cycles, cycles)
+	s.HeuristicCycles = append(s.HeuristicCycles, heuristicCycles)
+	s.LowerBounds = append(s.LowerBounds, lowerBound)
 }
 
 // Frozen is a Spec with the content of its inputs, ready to be stored.

@@ -14,10 +14,13 @@ import (
 
 // Request asks for an evaluation that is no part of any run's training.
 type Request struct {
-	Run       int64 // with Iteration, the model; 0 for a heuristic
+	Run       int64 // with Iteration, the model; 0 for a heuristic or a model file
 	Iteration int
-	Spec      schema.Spec // for a heuristic; a model has its run's
+	Spec      schema.Spec // unless there is a run, which has its own
 	Target    schema.Target
+
+	File  schema.Hash // a model file among the Blobs, if that is what to score
+	Model string      // the hash of its weights
 
 	Corpus, Machine string                 // the names under which the results are listed
 	Blobs           map[schema.Hash][]byte // the target's content, unless it is stored
@@ -44,7 +47,7 @@ func (s *Store) Evaluate(ctx context.Context, request Request) (sweep SweepID, i
 }
 
 func (r *Request) key() schema.Hash {
-	return schema.HashOf(fmt.Appendf(nil, "%d %d %q %q %q %q %s %s %d", r.Run, r.Iteration, r.Spec.Params.Task,
+	return schema.HashOf(fmt.Appendf([]byte(r.File), "%d %d %q %q %q %q %s %s %d", r.Run, r.Iteration, r.Spec.Params.Task,
 		r.Target.Split, r.Corpus+"\x00"+r.Machine, r.Target.Scheduler, r.Target.Corpus, r.Target.Machine, r.Target.Samples))
 }
 
@@ -52,7 +55,7 @@ func (tx *Tx) request(ctx context.Context, sweep SweepID, request Request) (id i
 	target := &request.Target
 	_, err = one(ctx, tx, func(*struct{}) []any { return []any{&id, &added} }, "request_evaluation",
 		sweep, request.key(), request.Run, request.Iteration, target.Split, request.Corpus, target.Corpus,
-		request.Machine, target.Machine, target.Scheduler, target.Samples)
+		request.Machine, target.Machine, target.Scheduler, target.Samples, request.Model)
 	if err == nil && added {
 		err = tx.queue(ctx, sweep, id, request)
 	}
@@ -61,7 +64,7 @@ func (tx *Tx) request(ctx context.Context, sweep SweepID, request Request) (id i
 
 // queue makes the job of a requested evaluation.
 func (tx *Tx) queue(ctx context.Context, sweep SweepID, evaluation int64, request Request) (err error) {
-	work := schema.Work{Spec: request.Spec}
+	work := schema.Work{Spec: request.Spec, State: request.File}
 	if request.Run != 0 {
 		work, err = one(ctx, tx, func(w *schema.Work) []any {
 			w.Spec.Params = schema.DefaultParams()
@@ -133,13 +136,15 @@ func (tx *Tx) AddEvaluation(run *Run, iteration int, target *schema.Target, metr
 	names, values := tx.metricArrays(run.Sweep, metrics)
 	params := &run.Spec.Params
 	tx.exec("add_evaluation", run.Sweep, run.ID, iteration, target.Split, params.Eval, target.Corpus, params.Machine, target.Machine,
-		target.Scheduler, target.Samples, names, values, tx.nameList(run.Sweep, scores.Regions), scores.Cycles, scores.HeuristicCycles, scores.LowerBounds)
+		target.Scheduler, target.Samples, names, values, tx.nameList(run.Sweep, scores.Regions),
+		scores.Cycles, scores.HeuristicCycles, scores.LowerBounds, scores.Baseline)
 }
 
 // CompleteEvaluation stores the results of a requested evaluation.
 func (tx *Tx) CompleteEvaluation(job *Job, metrics map[string]float64, scores *schema.Scores) {
 	names, values := tx.metricArrays(job.Sweep, metrics)
-	tx.exec("complete_evaluation", job.Evaluation, names, values, tx.nameList(job.Sweep, scores.Regions), scores.Cycles, scores.HeuristicCycles, scores.LowerBounds)
+	tx.exec("complete_evaluation", job.Evaluation, names, values, tx.nameList(job.Sweep, scores.Regions),
+		scores.Cycles, scores.HeuristicCycles, scores.LowerBounds, scores.Baseline)
 }
 
 // FailEvaluation stores why a requested evaluation has no results.

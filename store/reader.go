@@ -218,10 +218,11 @@ func (r *Reader) EvaluationInputs(ctx context.Context, evaluation int64) (checkp
 
 // Outcome is what has become of a requested evaluation.
 type Outcome struct {
-	Ended   bool
-	Error   string
-	Regions int
-	Metrics map[string]float64
+	Ended    bool
+	Error    string
+	Regions  int
+	Metrics  map[string]float64
+	Baseline string
 }
 
 // Outcome returns the state of an evaluation that Store.Evaluate queued.

@@ -44,10 +44,16 @@ func cached[T any](c *cache, key string, build func() (value T, bytes int, err e
 	return value, nil
 }
 
-// load returns one of a job's inputs, parsed. The caller must not change it.
-func load[T any](j *job, hash schema.Hash, parse func(name string, data []byte) (T, error)) (T, error) {
+// Cached returns what build made for a key and a type, if this worker slot still has it. build also estimates its size.
+// The key must name all that the value depends on.
+func Cached[T any](j *Job, key string, build func() (value T, bytes int, err error)) (T, error) {
+	return cached(j.cache, key, build)
+}
+
+// Load returns one of a job's inputs, parsed. The caller must not change it.
+func Load[T any](j *Job, hash schema.Hash, parse func(name string, data []byte) (T, error)) (T, error) {
 	return cached(j.cache, string(hash), func() (value T, bytes int, err error) {
-		data, err := j.fetch(j.ctx, hash)
+		data, err := j.fetch(j.Context, hash)
 		if err != nil {
 			return value, 0, err
 		}

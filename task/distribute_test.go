@@ -1,4 +1,4 @@
-package task
+package task_test
 
 import (
 	"strings"
@@ -6,15 +6,16 @@ import (
 
 	"slotwise/schema"
 	"slotwise/sim/fission"
+	"slotwise/task"
 )
 
 // If the hash changes, so do stored runs and the shipped model: raise revision, and train that again.
 func TestDistributeLearnsRepeatably(t *testing.T) {
 	const golden = "bb6b6ee770d2ec7a"
-	frozen := succeed(Freeze(tinyParams(`"task": "distribute", "train_machines": "SSE2, avx512", "builtin_regions": 100, "held_out_regions": 60,
+	frozen := succeed(task.Freeze(tinyParams(`"task": "distribute", "train_machines": "SSE2, avx512", "builtin_regions": 100, "held_out_regions": 60,
 		"warm_start": 8, "epochs": 2, "batches": 1, "learning_rate": 0.02, "average": 0`), ""))
 	warm, cold := newLocalRun(t, frozen), newLocalRun(t, frozen)
-	cold.runner = NewRunner
+	cold.runner = task.NewRunner
 	if got, again := warm.train(10).Model[:16], cold.train(10).Model[:16]; got != golden || again != golden {
 		t.Errorf("one worker gives %s, a new one for each job %s, and the golden hash is %s", got, again, golden)
 	}
@@ -31,7 +32,7 @@ func TestDistributeInputs(t *testing.T) {
 		"regions.jsonl": []byte(`{"name": "r", "ops": [{"class": "alu"}]}`),
 	})
 	freeze := func(changes string) (schema.Frozen, error) {
-		return Freeze(tinyParams(`"task": "distribute", `+changes), dir)
+		return task.Freeze(tinyParams(`"task": "distribute", `+changes), dir)
 	}
 	frozen := succeed(freeze(`"train": "five.jsonl", "test": "two.jsonl", "held_out_regions": 1`))
 	if train := frozen.Blobs[frozen.Spec.Inputs["train"]]; string(train) != string(fission.EncodeLoops(loops[2:5])) || len(frozen.Notices) != 1 {

@@ -1,4 +1,4 @@
-package task
+package task_test
 
 import (
 	"path/filepath"
@@ -9,6 +9,8 @@ import (
 	trials "slotwise/coordinator/search"
 	"slotwise/models"
 	sweepfile "slotwise/schema/sweep"
+	"slotwise/task"
+	"slotwise/task/block"
 )
 
 func trialsOf(t *testing.T, path string) []trials.Trial {
@@ -23,7 +25,7 @@ func trialsOf(t *testing.T, path string) []trials.Trial {
 func TestBlockExamplesFreeze(t *testing.T) {
 	paths := slices.Concat(succeed(filepath.Glob("../examples/study/*.yaml")), []string{"../examples/quickstart.yaml", "../examples/allocated.yaml", "../examples/shipped.yaml"})
 	for _, path := range paths {
-		f := NewFreezer(filepath.Dir(path))
+		f := task.NewFreezer(filepath.Dir(path))
 		for _, trial := range trialsOf(t, path) {
 			trial.Params.BuiltinRegions, trial.Params.HeldOutRegions = 4, 2
 			if frozen, err := f.Freeze(trial.Params); err != nil || len(frozen.Notices) > 0 {
@@ -34,7 +36,7 @@ func TestBlockExamplesFreeze(t *testing.T) {
 }
 
 func TestTheShippedModelHasItsSweepsNetwork(t *testing.T) {
-	want := network(blockTask{}, trialsOf(t, "../examples/shipped.yaml")[0].Params)
+	want := block.Task.Network(trialsOf(t, "../examples/shipped.yaml")[0].Params)
 	if got := succeed(models.ReadFile("block/agent/shipped.safetensors")).Model.Config; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

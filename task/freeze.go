@@ -47,39 +47,24 @@ func Freeze(params schema.Params, dir string) (schema.Frozen, error) {
 	return NewFreezer(dir).Freeze(params)
 }
 
-// Check says why a configuration's parameters do not go together. It is quick, and reads no file.
-func Check(params schema.Params) error {
-	t, err := taskNamed(params.Task)
-	if err != nil {
-		return err
-	}
-	if params.Algorithm == "self-labelling" && params.Samples < 2 {
-		const reason = "self-labelling imitates the best of several episodes"
-		return fmt.Errorf("%s, so samples must be at least 2, not %d", reason, params.Samples)
-	}
-	if params.Reward == "allocated" && params.Task != "distribute" {
-		if err := checkAllocated(params); err != nil {
-			return err
-		}
-	}
-	return network(t, params).Validate()
-}
-
 // Freeze checks a configuration, and fixes its inputs and its rounds.
 func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
-	t, err := taskNamed(params.Task)
+	t, err := Named(params.Task)
 	if err != nil {
 		return schema.Frozen{}, err
 	}
 	if err := Check(params); err != nil {
 		return schema.Frozen{}, err
 	}
-	params.Iterations = 0
+	params.Iterations, params.Machine = 0, t.MachineFor(params.Machine)
 	frozen := schema.Frozen{
 		Spec:  schema.Spec{Params: params, Inputs: map[string]schema.Hash{}, Rounds: rounds(params), Numerics: Numerics},
 		Blobs: map[schema.Hash][]byte{},
 	}
-	if err := t.freeze(f, params, &frozen); err != nil {
+	if err := t.Inputs.Freeze(f, params, &frozen); err != nil {
+		return schema.Frozen{}, err
+	}
+	if err := f.freezeParent(params, &frozen); err != nil {
 		return schema.Frozen{}, err
 	}
 	frozen.Notices = slices.DeleteFunc(frozen.Notices, func(notice string) bool {
@@ -92,35 +77,38 @@ func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
 	return frozen, nil
 }
 
-// Target returns what evaluates a configuration on a corpus and a machine, which are named as in a sweep.
+// Target returns what evaluates a configuration on the corpus and the machine that eval and machine name.
 // The caller gives the target its split, scheduler and samples.
-func (f *Freezer) Target(params schema.Params, corpus, machine string) (schema.Target, map[schema.Hash][]byte, error) {
-	t, err := taskNamed(params.Task)
+func (f *Freezer) Target(params schema.Params) (schema.Target, map[schema.Hash][]byte, error) {
+	t, err := Named(params.Task)
 	if err != nil {
 		return schema.Target{}, nil, err
 	}
-	c, m, err := t.target(f, params, corpus, machine)
+	corpus, machine, err := t.Inputs.Target(f, params)
 	if err != nil {
 		return schema.Target{}, nil, err
 	}
-	return schema.Target{Corpus: c.hash, Machine: m.hash}, map[schema.Hash][]byte{c.hash: c.data, m.hash: m.data}, nil
+	blobs := map[schema.Hash][]byte{corpus.Hash: corpus.Data, machine.Hash: machine.Data}
+	return schema.Target{Corpus: corpus.Hash, Machine: machine.Hash}, blobs, nil
 }
 
-// blob is some bytes with their name.
-type blob struct {
-	data []byte
-	hash schema.Hash
+// Blob is some bytes with their name.
+type Blob struct {
+	Data []byte
+	Hash schema.Hash
 }
 
-func newBlob(data []byte) blob { return blob{data, schema.HashOf(data)} }
+// NewBlob names some bytes.
+func NewBlob(data []byte) Blob { return Blob{data, schema.HashOf(data)} }
 
-// addTo makes a blob one of a spec's inputs.
-func (b blob) addTo(frozen *schema.Frozen, role string) {
-	frozen.Spec.Inputs[role], frozen.Blobs[b.hash] = b.hash, b.data
+// AddTo makes a blob one of a spec's inputs.
+func (b Blob) AddTo(frozen *schema.Frozen, role string) {
+	frozen.Spec.Inputs[role] = b.Hash
+	frozen.Blobs[b.Hash] = b.Data
 }
 
-// path returns where a file that a sweep names is.
-func (f *Freezer) path(name string) string {
+// Path returns where a file that a sweep names is.
+func (f *Freezer) Path(name string) string {
 	name, _ = files.ExpandHome(name) // with no home, reading it fails under the name that was typed
 	if filepath.IsAbs(name) {
 		return name
@@ -128,18 +116,24 @@ func (f *Freezer) path(name string) string {
 	return filepath.Join(f.dir, name)
 }
 
-// file returns a user's file as it was when it was first read.
-func (f *Freezer) file(name string, read func(path string) ([]byte, error)) ([]byte, error) {
-	return f.source("file:"+name, func() ([]byte, error) {
+// File returns a user's file as it was when it was first read.
+func (f *Freezer) File(name string, read func(path string) ([]byte, error)) ([]byte, error) {
+	return f.Derived("file", name, read)
+}
+
+// Derived returns what read first made of a path that a sweep names. Its kind tells apart the uses of one path.
+func (f *Freezer) Derived(kind, name string, read func(path string) ([]byte, error)) ([]byte, error) {
+	return f.Source(kind+":"+name, func() ([]byte, error) {
 		if f.restored {
 			return nil, fmt.Errorf("%s was not submitted with the sweep", name)
 		}
-		return read(f.path(name))
+		return read(f.Path(name))
 	})
 }
 
-// source returns the source of a name, which it reads only if this Freezer, and the one that it restores, never did.
-func (f *Freezer) source(name string, read func() ([]byte, error)) ([]byte, error) {
+// Source calls read only if neither this Freezer nor the one that it restores has a source of that name.
+// Stored sweeps hold these names, so they never change.
+func (f *Freezer) Source(name string, read func() ([]byte, error)) ([]byte, error) {
 	if data, ok := f.sources[name]; ok {
 		return data, nil
 	}
@@ -150,8 +144,8 @@ func (f *Freezer) source(name string, read func() ([]byte, error)) ([]byte, erro
 	return data, err
 }
 
-// once returns what build gave the first time that it was called with a key.
-func once[K comparable, T any](f *Freezer, key K, build func() (T, error)) (T, error) {
+// Once returns what build gave the first time that it was called with a key.
+func Once[K comparable, T any](f *Freezer, key K, build func() (T, error)) (T, error) {
 	if made, ok := f.made[key].(T); ok {
 		return made, nil
 	}

@@ -1,17 +1,14 @@
-package task
+package task_test
 
 import (
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"slotwise/internal/simtest"
 	"slotwise/schema"
 	"slotwise/sim"
+	"slotwise/task"
 )
 
 const (
@@ -22,7 +19,7 @@ const (
 )
 
 func TestHeldOutStructuresAreDroppedFromTraining(t *testing.T) {
-	f := NewFreezer(folderWith(t, map[string][]byte{
+	f := task.NewFreezer(folderWith(t, map[string][]byte{
 		"train.jsonl": []byte(axpyAgain + sumRegion + mulRegion), "eval.jsonl": []byte(axpyRegion), "test.jsonl": []byte(mulRegion),
 	}))
 	params := tinyParams(`"train": "train.jsonl", "eval": "eval.jsonl", "test": "test.jsonl"`)
@@ -38,7 +35,7 @@ func TestHeldOutStructuresAreDroppedFromTraining(t *testing.T) {
 
 func TestAPathCanStartAtHome(t *testing.T) {
 	t.Setenv("HOME", folderWith(t, map[string][]byte{"eval.jsonl": []byte(axpyRegion)}))
-	frozen := succeed(Freeze(tinyParams(`"eval": "~/eval.jsonl"`), t.TempDir()))
+	frozen := succeed(task.Freeze(tinyParams(`"eval": "~/eval.jsonl"`), t.TempDir()))
 	if eval := succeed(sim.ParseRegions("eval", frozen.Blobs[frozen.Spec.Inputs["eval"]])); len(eval) != 1 || eval[0].Name != "axpy" {
 		t.Errorf("evaluates on %s", sim.EncodeRegions(eval))
 	}
@@ -67,7 +64,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		`"network": "gat", "heads": 3`:                        "heads",
 		`"task": "blocks"`:                                    `did you mean "block"`,
 	} {
-		if _, err := Freeze(tinyParams(changes), dir); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := task.Freeze(tinyParams(changes), dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want an error with %q, got %v", changes, want, err)
 		}
 	}
@@ -75,11 +72,11 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 
 func TestARestoredFreezerNeedsNoFiles(t *testing.T) {
 	dir := folderWith(t, map[string][]byte{"train.jsonl": []byte(axpyRegion + sumRegion), "own.yaml": succeed(sim.LoadMachine("dsp2")).Source})
-	f, params := NewFreezer(dir), tinyParams(`"train": "train.jsonl", "machine": "own.yaml", "train_machines": "own.yaml, dsp4, random, "`)
+	f, params := task.NewFreezer(dir), tinyParams(`"train": "train.jsonl", "machine": "own.yaml", "train_machines": "own.yaml, dsp4, random, "`)
 	want := succeed(f.Freeze(params))
 	succeed(0, os.RemoveAll(dir))
 
-	restored := RestoreFreezer(f.Sources())
+	restored := task.RestoreFreezer(f.Sources())
 	params.Iterations *= 2 // no part of a run's identity
 	if got := succeed(restored.Freeze(params)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got.Spec, want.Spec)
@@ -92,26 +89,10 @@ func TestARestoredFreezerNeedsNoFiles(t *testing.T) {
 
 func TestHowAFileWasSavedChangesNoInput(t *testing.T) {
 	inputs := func(text string) map[string]schema.Hash {
-		return succeed(Freeze(tinyParams(`"train": "train.jsonl"`), folderWith(t, map[string][]byte{"train.jsonl": []byte(text)}))).Spec.Inputs
+		return succeed(task.Freeze(tinyParams(`"train": "train.jsonl"`), folderWith(t, map[string][]byte{"train.jsonl": []byte(text)}))).Spec.Inputs
 	}
 	clean := axpyRegion + sumRegion
 	if !reflect.DeepEqual(inputs(clean), inputs("\ufeff"+strings.ReplaceAll(clean, "\n", "\r\n\r\n"))) {
 		t.Error("a byte-order mark, CRLF and blank lines changed a hash")
 	}
-}
-
-func TestCutKeepsEveryOpInRegionsThatLower(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		c, limit := simtest.Draw(t, 40), rapid.IntRange(1, 20).Draw(t, "limit")
-		var ops []sim.Op
-		for _, piece := range cut(c.Region, limit) {
-			if _, err := sim.Lower(c.Machine, piece); err != nil || len(piece.Ops) > limit {
-				t.Fatalf("%s: %v", sim.EncodeRegions([]*sim.Region{piece}), err)
-			}
-			ops = append(ops, piece.Ops...)
-		}
-		if !slices.EqualFunc(ops, c.Region.Ops, func(a, b sim.Op) bool { return a.Class == b.Class && slices.Equal(a.Use, b.Use) }) {
-			t.Fatalf("the pieces hold %v", ops)
-		}
-	})
 }

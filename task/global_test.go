@@ -1,7 +1,8 @@
-package task
+package task_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 	"slotwise/sim"
 	"slotwise/sim/corpus"
 	"slotwise/sim/motion"
+	"slotwise/task"
+	motiontask "slotwise/task/motion"
 )
 
 func functionFiles(t *testing.T) string {
@@ -35,12 +38,12 @@ func TestGoldenWeightsOfCodeMotion(t *testing.T) {
 		`"warm_start": 1`: "9e5fec19dc839274",
 		`"algorithm": "self-labelling", "resource_embedding": false`: "f04512632288cac3",
 	} {
-		frozen := succeed(Freeze(tinyParams(globalParams+", "+changes), dir))
+		frozen := succeed(task.Freeze(tinyParams(globalParams+", "+changes), dir))
 		if len(frozen.Notices) != 1 || !strings.HasPrefix(frozen.Notices[0], "dropped 1 of the 6 functions") {
 			t.Errorf("notices: %q", frozen.Notices)
 		}
 		warm, cold := newLocalRun(t, frozen), newLocalRun(t, frozen)
-		cold.runner = NewRunner
+		cold.runner = task.NewRunner
 		if got, again := warm.train(2).Model[:16], cold.train(2).Model[:16]; got != want || again != want {
 			t.Errorf("%s: one worker gives %s, a new one for each job %s, and the golden hash is %s", changes, got, again, want)
 		}
@@ -48,7 +51,7 @@ func TestGoldenWeightsOfCodeMotion(t *testing.T) {
 }
 
 func TestImitationLearnsToMoveOps(t *testing.T) {
-	run := newLocalRun(t, succeed(Freeze(tinyParams(globalParams+`, "algorithm": "imitation", "learning_rate": 0.02, "average": 0`), functionFiles(t))))
+	run := newLocalRun(t, succeed(task.Freeze(tinyParams(globalParams+`, "algorithm": "imitation", "learning_rate": 0.02, "average": 0`), functionFiles(t))))
 	first, last := run.train(1), schema.Output{}
 	for range 12 {
 		last = run.iterate()
@@ -62,22 +65,34 @@ func TestImitationLearnsToMoveOps(t *testing.T) {
 }
 
 func TestCodeMotionRefusesRegions(t *testing.T) {
-	if _, err := Freeze(tinyParams(globalParams+`, "train": "regions.jsonl"`), functionFiles(t)); err == nil || !strings.Contains(err.Error(), "extract --functions") {
+	if _, err := task.Freeze(tinyParams(globalParams+`, "train": "regions.jsonl"`), functionFiles(t)); err == nil || !strings.Contains(err.Error(), "extract --functions") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestEveryMoverSavesCycles(t *testing.T) {
+func TestEveryMotionStrategySavesCycles(t *testing.T) {
 	m := succeed(sim.LoadMachine("inorder"))
 	functions, blocks := succeed(motion.Builtin(m, corpus.Test, 10)), succeed(schedule.NewScheduler("auto", schedule.SchedulerOptions{Work: 1}))
-	for _, name := range schedule.MoverNames {
-		mover, logRatios := succeed(schedule.NewMover(name, schedule.SchedulerOptions{})), 0.0
+	for _, name := range motiontask.StrategyNames {
+		strategy, logRatios := succeed(motiontask.NewStrategy(name, schedule.SchedulerOptions{})), 0.0
 		for _, p := range succeed(motion.LowerAll(m, functions)) {
-			result := succeed(mover.Schedule(t.Context(), blocks, p))
+			result := succeed(strategy.Schedule(t.Context(), blocks, p))
 			logRatios += math.Log(result.ExpectedCycles / result.LocalCycles)
 		}
 		if ratio := math.Exp(logRatios / float64(len(functions))); ratio > 0.95 {
 			t.Errorf("%s leaves %.3f of the cycles", name, ratio)
 		}
+	}
+}
+
+func TestCodeMotionIsComparedWithTheHeuristic(t *testing.T) {
+	run := newLocalRun(t, succeed(task.Freeze(tinyParams(globalParams), functionFiles(t))))
+	run.do(schema.Init)
+	untrained, heuristic := run.evaluate("policy"), run.evaluate("heuristic")
+	if !slices.Equal(untrained.Scores.HeuristicCycles, heuristic.Scores.Cycles) || untrained.Scores.Baseline != "heuristic moves" {
+		t.Errorf("the policy has %+v, and the heuristic %+v", untrained.Scores, heuristic.Scores)
+	}
+	if m := heuristic.Metrics; m["speedup"] <= 1 || m["heuristic_speedup"] != 1 || m["wins"] != 0 {
+		t.Errorf("the heuristic scores %v", m)
 	}
 }

@@ -1,6 +1,7 @@
-package task
+package task_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/schema"
+	"slotwise/task"
 )
 
 func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
@@ -20,13 +22,13 @@ func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
 		"a.c":     []byte(count + "void mix(int *p, int n) { while (n--) p[n] ^= p[n + 1] * p[n + 2]; }"),
 		"eval1.c": []byte(count),
 	})
-	f, params := NewFreezer(dir), tinyParams(`"task": "hexagon", "machine": "hexagon", "train": "a.c", "eval": "eval*.c", "compile_effort": 0`)
+	f, params := task.NewFreezer(dir), tinyParams(`"task": "hexagon", "machine": "hexagon", "train": "a.c", "eval": "eval*.c", "compile_effort": 0`)
 	frozen := succeed(f.Freeze(params))
-	if !slices.Contains(Tools(t.Context()), frozen.Spec.Tools) || len(frozen.Notices) != 1 || !strings.Contains(frozen.Notices[0], "dropped") {
+	if !slices.Contains(task.Tools(t.Context()), frozen.Spec.Tools) || len(frozen.Notices) != 1 || !strings.Contains(frozen.Notices[0], "dropped") {
 		t.Errorf("it needs the tool %q, and says %q", frozen.Spec.Tools, frozen.Notices)
 	}
 	succeed(0, os.RemoveAll(dir))
-	if again := succeed(RestoreFreezer(f.Sources()).Freeze(params)); !reflect.DeepEqual(again.Spec, frozen.Spec) {
+	if again := succeed(task.RestoreFreezer(f.Sources()).Freeze(params)); !reflect.DeepEqual(again.Spec, frozen.Spec) {
 		t.Error("a restored freezer gives another spec")
 	}
 	run := newLocalRun(t, frozen)
@@ -47,8 +49,9 @@ func TestHexagonNeedsNoOtherParameter(t *testing.T) {
 	llvmtest.Tool(t, "clang")
 	params := schema.DefaultParams()
 	params.Task, params.BuiltinRegions = "hexagon", 4
-	frozen := succeed(NewFreezer(t.TempDir()).Freeze(params))
-	programs := succeed(parsePrograms("eval", frozen.Blobs[frozen.Spec.Inputs["eval"]]))
+	frozen := succeed(task.NewFreezer(t.TempDir()).Freeze(params))
+	var programs []struct{ Module string }
+	succeed(0, json.Unmarshal(frozen.Blobs[frozen.Spec.Inputs["eval"]], &programs))
 	if len(programs) != 4 || strings.Contains(programs[0].Module, os.TempDir()) {
 		t.Errorf("there are %d programs, or they depend on where they were compiled", len(programs))
 	}
@@ -62,7 +65,7 @@ func TestAWorkerOffersTheExactVersionOfItsLLVM(t *testing.T) {
 		if llc := succeed(llvm.FindAny("llc")); filepath.Dir(string(llc)) != dir {
 			t.Skipf("%s is found without the PATH", llc)
 		}
-		if got := Tools(t.Context()); !slices.Equal(got, want) {
+		if got := task.Tools(t.Context()); !slices.Equal(got, want) {
 			t.Errorf("with llc %s it offers %q", version, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package task
+package task_test
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 
 	"slotwise/models"
 	"slotwise/schema"
+	"slotwise/task"
+	_ "slotwise/task/builtin"
 )
 
 func succeed[T any](value T, err error) T {
@@ -25,11 +27,17 @@ func succeed[T any](value T, err error) T {
 // tinyParams returns a configuration that trains in milliseconds, with changes given as JSON members.
 func tinyParams(changes string) schema.Params {
 	p := schema.DefaultParams()
-	p.BuiltinRegions, p.HeldOutRegions, p.MaxOps, p.ShardSteps, p.Samples, p.ExactEffort = 12, 4, 40, 200, 3, 1
-	p.Depth, p.Width, p.DecoderWidth, p.LearningRate = 1, 16, 16, 0.003
-	decoder := json.NewDecoder(strings.NewReader("{" + changes + "}"))
-	decoder.DisallowUnknownFields()
-	succeed(0, decoder.Decode(&p))
+	const tiny = `{"builtin_regions": 12, "held_out_regions": 4, "max_ops": 40, "shard_steps": 200, "samples": 3,
+		"exact_effort": 1, "depth": 1, "width": 16, "decoder_width": 16, "learning_rate": 0.003}`
+	var values map[string]any
+	succeed(0, json.Unmarshal([]byte(tiny), &values))
+	succeed(0, json.Unmarshal([]byte("{"+changes+"}"), &values))
+	for name, value := range values {
+		if schema.Param(name) == nil {
+			panic("unknown parameter " + name)
+		}
+		p.Set(name, value)
+	}
 	return p
 }
 
@@ -47,13 +55,13 @@ type localRun struct {
 	t      testing.TB
 	work   schema.Work
 	blobs  map[schema.Hash][]byte
-	runner func() *Runner
+	runner func() *task.Runner
 }
 
 func newLocalRun(tb testing.TB, frozen schema.Frozen) *localRun {
 	tb.Helper()
-	runner := NewRunner()
-	return &localRun{tb, schema.Work{Spec: frozen.Spec, Seed: 1}, maps.Clone(frozen.Blobs), func() *Runner { return runner }}
+	runner := task.NewRunner()
+	return &localRun{tb, schema.Work{Spec: frozen.Spec, Seed: 1}, maps.Clone(frozen.Blobs), func() *task.Runner { return runner }}
 }
 
 func (r *localRun) put(data []byte) schema.Hash {
@@ -81,8 +89,8 @@ func (r *localRun) do(kind schema.Kind) schema.Output {
 		r.work.State = r.put(out.State)
 	}
 	for name := range out.Metrics {
-		if schema.Metrics[name] == "" {
-			r.t.Errorf("schema.Metrics lacks %q", name)
+		if metric, ok := schema.TaskNamed(r.work.Spec.Params.Task).Metric(name); !ok || metric.Doc == "" {
+			r.t.Errorf("the task does not describe %q", name)
 		}
 	}
 	return out
@@ -118,13 +126,13 @@ func (r *localRun) iterate() (out schema.Output) {
 
 func (r *localRun) evaluate(scheduler string) schema.Output {
 	r.t.Helper()
-	r.work.Target = &schema.Target{Corpus: r.work.Spec.Inputs["eval"], Machine: r.work.Spec.Inputs["machine"], Scheduler: scheduler}
+	r.work.Target = &schema.Target{Split: "eval", Corpus: r.work.Spec.Inputs["eval"], Machine: r.work.Spec.Inputs["machine"], Scheduler: scheduler}
 	return r.do(schema.Evaluate)
 }
 
 // If this fails, stored runs would go on to other weights than they would have: raise revision, and record the new hashes.
 func TestGoldenWeights(t *testing.T) {
-	if Numerics != 1 {
+	if task.Numerics != 1 {
 		t.Fatal("record the hashes of this version")
 	}
 	dir := filepath.Join("testdata", "golden")
@@ -136,9 +144,9 @@ func TestGoldenWeights(t *testing.T) {
 		`"algorithm": "self-labelling", "encode": "step", "epochs": 1`:                   "cb07e7fdf2350fdd",
 		`"algorithm": "self-labelling", "warm_start": 1, "actions": "wait", "shards": 3`: "bc5dbbac2fdbcc34",
 	} {
-		frozen := succeed(Freeze(tinyParams(`"machine": "machine.yaml", "train": "train.jsonl", `+changes), dir))
+		frozen := succeed(task.Freeze(tinyParams(`"machine": "machine.yaml", "train": "train.jsonl", `+changes), dir))
 		warm, cold := newLocalRun(t, frozen), newLocalRun(t, frozen)
-		cold.runner = NewRunner
+		cold.runner = task.NewRunner
 		if got, again := warm.train(2).Model[:16], cold.train(2).Model[:16]; got != want || again != want {
 			t.Errorf("%s: one worker gives %s, a new one for each job %s, and the golden hash is %s", changes, got, again, want)
 		}
@@ -146,7 +154,7 @@ func TestGoldenWeights(t *testing.T) {
 }
 
 func TestTrainingBeatsTheHeuristicOnHeldOutRegions(t *testing.T) {
-	run := newLocalRun(t, succeed(Freeze(tinyParams(`"machine": "dsp2", "builtin_regions": 150, "held_out_regions": 40, "max_ops": 80,
+	run := newLocalRun(t, succeed(task.Freeze(tinyParams(`"machine": "dsp2", "builtin_regions": 150, "held_out_regions": 40, "max_ops": 80,
 		"shard_steps": 1000, "samples": 6, "epochs": 1, "learning_rate": 0.01, "average": 0.5`), "")))
 	run.do(schema.Init)
 	before := run.evaluate("policy").Metrics["speedup"]
@@ -157,7 +165,7 @@ func TestTrainingBeatsTheHeuristicOnHeldOutRegions(t *testing.T) {
 	if baseline := run.evaluate("critical-path").Metrics; baseline["speedup"] != 1 || baseline["wins"] != 0 {
 		t.Errorf("critical-path against itself scores %v", baseline)
 	}
-	exported := succeed(models.Unmarshal("exported", succeed(Export(trained.State))))
+	exported := succeed(models.Unmarshal("exported", succeed(task.Export(trained.State))))
 	if exported.Model.Hash() != trained.Model || exported.Live != nil || exported.Adam.Steps != 0 {
 		t.Error("the exported file is not the averaged weights alone")
 	}
@@ -180,7 +188,7 @@ func TestAMachineWithItsOwnClassesTrains(t *testing.T) {
 		`"machine": "bare.yaml"`: 1,
 		`"machine": "mapped.yaml", "train_machines": "mapped.yaml, dsp2,random", "reward": "allocated", "actions": "wait"`: 0,
 	} {
-		frozen := succeed(Freeze(tinyParams(changes), dir))
+		frozen := succeed(task.Freeze(tinyParams(changes), dir))
 		run := newLocalRun(t, frozen)
 		if steps := run.train(2).Metrics["steps"]; steps < 400 || len(run.evaluate("policy").Scores.Cycles) != 4 || len(frozen.Notices) != notices {
 			t.Errorf("%s: %v steps, and notices %q", changes, steps, frozen.Notices)
@@ -190,15 +198,15 @@ func TestAMachineWithItsOwnClassesTrains(t *testing.T) {
 
 func TestRegionsWithNothingToDecideDoNotHang(t *testing.T) {
 	dir := folderWith(t, map[string][]byte{"train.jsonl": []byte(`{"name": "none", "ops": []}` + "\n" + `{"name": "one", "ops": [{"class": "alu"}]}`)})
-	run := newLocalRun(t, succeed(Freeze(tinyParams(`"train": "train.jsonl"`), dir)))
+	run := newLocalRun(t, succeed(task.Freeze(tinyParams(`"train": "train.jsonl"`), dir)))
 	if metrics := run.train(1).Metrics; metrics["steps"] != 0 {
 		t.Errorf("got %v", metrics)
 	}
 }
 
 func TestAParentMustHaveTheSameNetwork(t *testing.T) {
-	parent := newLocalRun(t, succeed(Freeze(tinyParams(""), ""))).train(1)
-	child := newLocalRun(t, succeed(Freeze(tinyParams(`"machine": "dsp2", "reward": "allocated"`), "")))
+	parent := newLocalRun(t, succeed(task.Freeze(tinyParams(""), ""))).train(1)
+	child := newLocalRun(t, succeed(task.Freeze(tinyParams(`"machine": "dsp2", "reward": "allocated"`), "")))
 	if child.work.State = child.put(parent.State); child.do(schema.Init).Model != parent.Model {
 		t.Error("the child does not start from its parent's weights")
 	}
@@ -209,7 +217,7 @@ func TestAParentMustHaveTheSameNetwork(t *testing.T) {
 }
 
 func TestJobsFailRatherThanGiveOtherResults(t *testing.T) {
-	run := newLocalRun(t, succeed(Freeze(tinyParams(`"algorithm": "imitation"`), "")))
+	run := newLocalRun(t, succeed(task.Freeze(tinyParams(`"algorithm": "imitation"`), "")))
 	run.do(schema.Init)
 	run.evaluate("policy")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -225,31 +233,13 @@ func TestJobsFailRatherThanGiveOtherResults(t *testing.T) {
 	}
 }
 
-func TestTheCacheIsBounded(t *testing.T) {
-	var c cache
-	builds := 0
-	get := func(key int) {
-		succeed(cached(&c, fmt.Sprint(key), func() (int, int, error) {
-			builds++
-			return key, cacheBytes / 16, nil
-		}))
-	}
-	for key := range 100 {
-		get(key)
-		get(0)
-	}
-	if builds != 100 || c.bytes > cacheBytes {
-		t.Errorf("%d builds for 100 keys, and %d bytes kept", builds, c.bytes)
-	}
-}
-
 // BenchmarkIteration is a worker's share of training, without the queue.
 func BenchmarkIteration(b *testing.B) {
 	for _, network := range []string{"gcn", "gat", "split-gat"} {
 		b.Run(network, func(b *testing.B) {
 			params := schema.DefaultParams()
 			params.Network = network
-			run := newLocalRun(b, succeed(Freeze(params, "")))
+			run := newLocalRun(b, succeed(task.Freeze(params, "")))
 			run.train(1)
 			var steps float64
 			for b.Loop() {

@@ -1,13 +1,12 @@
-// Package task joins the simulator and the networks. It freezes a configuration's inputs,
-// and does a worker's jobs.
+// Package task defines a decision to learn, freezes a configuration's inputs, and does a worker's jobs.
 //
-// To add a task, write a file with a type that implements task, name it in tasks, and add it to the
-// choices of schema.Params.Task. Its episodes are all that the learners need; it has no trainer of its own.
+// To add a task, fill in a Task and Register it: package builtin does so for slotwise's own, and
+// examples/task from another module. Its episodes are all that the learners need; it has no trainer of its own.
 package task
 
 import (
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"slotwise/internal/files"
@@ -22,42 +21,146 @@ const Numerics = models.Numerics + revision
 // revision counts such changes outside models' networks: in learners, features, rewards and the simulator.
 const revision = 0
 
-// A task is one kind of decision to learn.
-type task interface {
-	// freeze checks a configuration's inputs, and adds them to frozen by role: at least "machine" and "eval".
-	freeze(f *Freezer, params schema.Params, frozen *schema.Frozen) error
-	// target returns the blobs of a corpus and a machine to evaluate on, which are named as in a sweep.
-	target(f *Freezer, params schema.Params, corpus, machine string) (corpusBlob, machineBlob blob, err error)
-	// describe gives a network the task's feature counts and version, and whatever metadata its policy needs.
-	describe(params schema.Params, network *models.Config)
-	// source returns the training episodes of a job's spec.
-	source(j *job) (learn.Source, error)
-	// evaluate scores the job's target. The checkpoint is nil unless its scheduler is "policy".
-	evaluate(j *job, checkpoint []byte) (*schema.Scores, error)
+// Task is one kind of decision to learn. Its functions must be pure: the same arguments give the same result.
+type Task struct {
+	schema.TaskInfo
+
+	Inputs Inputs
+	// Describe gives a network the task's feature counts and version, and whatever metadata its policy needs.
+	Describe func(schema.Params, *models.Config)
+	// Episodes returns the training episodes of a job's spec.
+	Episodes func(*Job) (learn.Source, error)
+	// Evaluate scores the job's target. The checkpoint is nil for the shipped model, and unless the scheduler
+	// is "policy". Any metrics of the task's own go in the job's Metrics.
+	Evaluate func(j *Job, checkpoint []byte) (*schema.Scores, error)
+
+	// The rest may be nil.
+
+	// Shipped is the model file that serves when the user names none.
+	Shipped []byte
+	// Schedulers lists what Evaluate can score, if that is more than "policy".
+	Schedulers func() []string
+	// Check says why a configuration's parameters do not go together. It is quick, and reads no file.
+	Check func(schema.Params) error
+	// Inherit returns those of the task's own parameters that a network was trained with, for a fine-tune.
+	Inherit func(models.Config) map[string]any
+	// Tool names the program that evaluations need, in the version that this computer has.
+	Tool func(context.Context) (string, error)
+	// Memory estimates the bytes that a job needs beyond the learner's.
+	Memory func(schema.Frozen) int64
+	// Picture draws what the policy does with one item of an evaluation.
+	Picture func(context.Context, Scene) (Picture, error)
 }
 
-var tasks = map[string]task{
-	"block":      blockTask{},
-	"hexagon":    hexagonTask{},
-	"global":     globalTask{},
-	"distribute": distributeTask{},
+// Inputs reads the files and built-ins that a task's configurations name. A *Corpus is one.
+type Inputs interface {
+	// Freeze checks a configuration's inputs, and adds them to frozen by role: at least "machine" and "eval".
+	Freeze(f *Freezer, params schema.Params, frozen *schema.Frozen) error
+	// Target returns a corpus and a machine to evaluate on: those that the parameters eval and machine name.
+	Target(f *Freezer, params schema.Params) (corpus, machine Blob, err error)
 }
 
-func taskNamed(name string) (task, error) {
-	if t, ok := tasks[name]; ok {
-		return t, nil
+// Scene is one row of a stored evaluation, with the inputs that it was made from.
+type Scene struct {
+	Params                      schema.Params
+	Checkpoint, Machine, Corpus []byte
+	Index                       int // in the corpus
+}
+
+// Picture shows a Scene.
+type Picture struct {
+	Caption string
+	SVG     string // empty if the item is too large to draw
+}
+
+var registry []*Task
+
+// Register adds tasks to every command. Call it before cli.Main. It panics if a task is incomplete or its name is taken.
+func Register(tasks ...*Task) {
+	for _, t := range tasks {
+		if t.Inputs == nil || t.Describe == nil || t.Episodes == nil || t.Evaluate == nil {
+			panic(fmt.Sprintf("task %s needs Inputs, Describe, Episodes and Evaluate", t.Name))
+		}
+		schema.RegisterTask(&t.TaskInfo)
+		registry = append(registry, t)
 	}
-	return nil, fmt.Errorf("unknown task %q%s", name, files.Suggest(name, slices.Sorted(maps.Keys(tasks))))
 }
 
-// network returns the architecture that a configuration trains.
-func network(t task, p schema.Params) models.Config {
+// Named returns a registered task.
+func Named(name string) (*Task, error) {
+	var names []string
+	for _, t := range registry {
+		names = append(names, t.Name)
+	}
+	if i := files.Match(name, names); i >= 0 {
+		return registry[i], nil
+	}
+	return nil, fmt.Errorf("unknown task %q%s", name, files.Suggest(name, names))
+}
+
+// SchedulerNames lists the schedulers that an evaluation of the task can name.
+func (t *Task) SchedulerNames() []string {
+	if t.Schedulers == nil {
+		return []string{"policy"}
+	}
+	return t.Schedulers()
+}
+
+// Tools returns what this computer has, of the things that a spec can ask of a worker.
+func Tools(ctx context.Context) []string {
+	var tools []string
+	for _, t := range registry {
+		if t.Tool == nil {
+			continue
+		}
+		if tool, err := t.Tool(ctx); err == nil && !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// Network returns the architecture that a configuration trains.
+func (t *Task) Network(p schema.Params) models.Config {
 	config := models.Config{
 		Task: p.Task, Network: p.Network, Depth: p.Depth, Width: p.Width, Heads: p.Heads, DecoderWidth: p.DecoderWidth,
-		ResourceEmbedding: p.ResourceEmbedding, Metadata: map[string]string{learn.EncodeKey: p.Encode},
+		ResourceEmbedding: p.ResourceEmbedding && t.Param("resource_embedding") != nil,
+		Metadata:          map[string]string{learn.EncodeKey: p.Encode},
 	}
-	t.describe(p, &config)
+	t.Describe(p, &config)
 	return config
+}
+
+// Check says why a configuration's parameters do not go together. It is quick, and reads no file.
+func Check(params schema.Params) error {
+	t, err := Named(params.Task)
+	if err != nil {
+		return err
+	}
+	if params.Algorithm == "self-labelling" && params.Samples < 2 {
+		const reason = "self-labelling imitates the best of several episodes"
+		return fmt.Errorf("%s, so samples must be at least 2, not %d", reason, params.Samples)
+	}
+	if err := t.checkOwn(params); err != nil {
+		return err
+	}
+	return t.Network(params).Validate()
+}
+
+func (t *Task) checkOwn(params schema.Params) error {
+	// The sweep reader lets through what any task with a parameter of that name allows.
+	for _, info := range t.Params {
+		if shared := schema.Param(info.Name); shared.Allowed() == info.Allowed() {
+			continue
+		}
+		if value := params.Get(info.Name); !info.Allows(value) {
+			return fmt.Errorf("%s is %s, and task %s takes %s", info.Name, schema.FormatValue(value), t.Name, info.Allowed())
+		}
+	}
+	if t.Check == nil {
+		return nil
+	}
+	return t.Check(params)
 }
 
 // rounds declares an iteration.

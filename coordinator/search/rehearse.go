@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 
 	"slotwise/schema"
@@ -53,20 +54,32 @@ func Skips(sweep *schema.Sweep, check Check) (notices []string, err error) {
 	return notices, nil
 }
 
+var errIdle = errors.New("the parameter has no effect")
+
 // Coverage returns a configuration for each value of each varied parameter that is text, and so may name a file.
 // Each is like the first if that can run, and else a random one that can. A value that never can is left out.
 func Coverage(sweep *schema.Sweep, first schema.Params, check Check) []schema.Params {
 	var configurations []schema.Params
 	for i, parameter := range sweep.Varied() {
+		reads := func(params schema.Params) error {
+			switch {
+			case !params.Uses(parameter.Name):
+				return errIdle
+			case check != nil:
+				return check(params)
+			}
+			return nil
+		}
 		for _, value := range parameter.Values {
 			if _, isText := value.(string); !isText {
 				continue
 			}
 			params := first
 			params.Set(parameter.Name, value)
-			ok := check == nil || check(params) == nil
+			params = sweep.Settle(params)
+			ok := reads(params) == nil
 			if !ok {
-				narrowed := newSpace(sweep, check)
+				narrowed := newSpace(sweep, reads)
 				narrowed.axes[i] = newAxis(schema.Parameter{Name: parameter.Name, Values: []any{value}})
 				params, ok = narrowed.random(nil, nil)
 			}

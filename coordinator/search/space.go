@@ -38,9 +38,15 @@ func newSpace(sweep *schema.Sweep, check Check) *space {
 	return s
 }
 
+// key is the same for configurations that differ only in parameters that have no effect.
 func (s *space) key(params *schema.Params) string {
 	key := make([]byte, 0, 128)
 	for _, axis := range s.axes {
+		if !params.Uses(axis.Name) {
+			key = append(key, 0)
+			continue
+		}
+		key = append(key, 1)
 		switch value := params.Get(axis.Name).(type) {
 		case float64:
 			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(value))
@@ -56,7 +62,9 @@ func (s *space) key(params *schema.Params) string {
 func (s *space) mark(params *schema.Params) { s.seen[s.key(params)] = true }
 
 // wanted reports whether a configuration is untried, can run, and is on a board that needs more trials.
+// It first settles the configuration.
 func (s *space) wanted(params *schema.Params) bool {
+	*params = s.sweep.Settle(*params)
 	if s.seen[s.key(params)] || s.closed[s.board(params)] {
 		return false
 	}
@@ -92,7 +100,7 @@ func newAxis(parameter schema.Parameter) *axis {
 	if d == nil {
 		return a
 	}
-	info := schema.Param(a.Name)
+	info := a.Info()
 	a.least, a.most = info.Min, info.Max
 	low, high := d.A, d.B
 	switch {
@@ -124,7 +132,7 @@ func (a *axis) scale(value float64) float64 {
 func (a *axis) position(value any) float64 {
 	switch {
 	case a.Distribution == nil:
-		return float64(slices.Index(a.Values, value))
+		return float64(max(slices.Index(a.Values, value), 0)) // a task's own machine is not listed
 	case a.width == 0:
 		return 0
 	}

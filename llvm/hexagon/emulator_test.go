@@ -13,7 +13,7 @@ import (
 	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
-	"slotwise/task"
+	compiletask "slotwise/task/compile"
 )
 
 // needs returns a program. Without it the test skips, except in CI, where it fails.
@@ -58,7 +58,7 @@ func compile(t *testing.T, module []byte, options hexagon.Options) *hexagon.Resu
 
 // advised returns the options of `compile --model`, with the shipped scheduling model.
 func advised(t *testing.T, effort int) hexagon.Options {
-	return hexagon.Options{Effort: effort, Advisor: must(task.HexagonAdvisor(nil, 2))(t)}
+	return hexagon.Options{Effort: effort, Advisor: must(compiletask.HexagonAdvisor(nil, 2))(t)}
 }
 
 // emulator links and runs programs.

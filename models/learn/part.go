@@ -44,7 +44,7 @@ func (s *sums) add(more []float64) {
 	}
 }
 
-// metrics returns the means that have any terms. schema.Metrics explains them.
+// metrics returns the means that have any terms. schema.CommonMetrics explains them.
 func (s *sums) metrics() map[string]float64 {
 	metrics := map[string]float64{"episodes": s[episodes], "steps": s[played]}
 	mean := func(name string, total, count int) {

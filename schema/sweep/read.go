@@ -2,7 +2,6 @@
 package sweep
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,20 +29,6 @@ var (
 		"docker_image_uri", "apiVersion", "kind",
 	}
 )
-
-// betterHigher lists the metrics that nobody means to minimise without saying so.
-var betterHigher = []string{"speedup", "allocated_speedup", "saving", "wins", "reward", "accuracy", "explained_variance"}
-
-// loggedWith gives the metrics that only some runs log, and a parameter with the values that bring them.
-var loggedWith = map[string]schema.Parameter{
-	"saving":             {Name: "task", Values: []any{"global"}},
-	"allocated_cycles":   {Name: "reward", Values: []any{"allocated"}},
-	"allocated_speedup":  {Name: "reward", Values: []any{"allocated"}},
-	"accuracy":           {Name: "algorithm", Values: []any{"imitation", "self-labelling"}},
-	"kl":                 {Name: "algorithm", Values: []any{"ppo"}},
-	"clip_fraction":      {Name: "algorithm", Values: []any{"ppo"}},
-	"explained_variance": {Name: "algorithm", Values: []any{"ppo"}},
-}
 
 // reader fills in a sweep from its file.
 type reader struct{ *schema.Sweep }
@@ -89,6 +74,9 @@ func Parse(path string, text []byte) (*schema.Sweep, error) {
 	s.SearchSeed = keys["search_seed"].IntOr(0, 0, schema.MaxWhole)
 	s.readParameters(keys["parameters"], "")
 	if root.Err() == nil { // these build on what is above
+		s.readTaskDefaults()
+		s.noticeIdleParameters()
+		s.noticeOtherMachines()
 		s.checkMetricIsLogged(keys["metric"])
 		s.readRunCap(keys["run_cap"], keys["parameters"])
 		s.readEarlyTerminate(keys["early_terminate"])
@@ -149,25 +137,17 @@ func (s reader) readMetric(y files.YAML) {
 	needMapping(y, "metric: {name: speedup, goal: maximize}")
 	fields := y.Fields("name", "goal", "target", "impute", "impute_while_running")
 	s.ignore(fields, "impute", "impute_while_running")
-	s.Metric.Name = readWord(fields["name"], "metric", slices.Sorted(maps.Keys(schema.Metrics))...)
+	s.Metric.Name = readWord(fields["name"], "metric", schema.MetricNames()...)
 	switch {
 	case fields["goal"].Present():
 		s.Metric.Goal = readWord(fields["goal"], "goal", "maximize", "minimize")
-	case slices.Contains(betterHigher, s.Metric.Name):
+	case schema.MetricNamed(s.Metric.Name).Higher:
 		y.Failf(`"goal" is missing, and its default, minimize, would look for the worst %s; add "goal: maximize"`, s.Metric.Name)
 	default:
 		s.Metric.Goal = "minimize"
 	}
 	if fields["target"].Present() {
 		s.Metric.Target = new(fields["target"].Float())
-	}
-}
-
-// checkMetricIsLogged refuses a sweep that would train to its end and then rank nothing.
-func (s reader) checkMetricIsLogged(y files.YAML) {
-	needs, special := loggedWith[s.Metric.Name]
-	if special && !slices.ContainsFunc(s.Parameter(needs.Name).Values, func(value any) bool { return slices.Contains(needs.Values, value) }) {
-		y.Failf(`no run would log the metric %q; it needs a parameter such as "%s: {value: %s}"`, s.Metric.Name, needs.Name, needs.Values[0])
 	}
 }
 

@@ -115,7 +115,7 @@ func (s reader) readParameter(info *schema.ParamInfo, at files.YAML, fields map[
 	switch {
 	case kind == "constant", kind == "" && fields["value"].Present(), null && info.Default == "":
 		onlyKeys(fields, `"value"`, "value", "distribution")
-		if fields["value"].IsList() && !info.IsList() {
+		if fields["value"].IsList() && !info.List {
 			fields["value"].Failf(`"value" must be a single value; to try each of a list, write "values"`)
 		}
 		p.Values = []any{readValue(info, fields["value"])}
@@ -148,7 +148,7 @@ func readValue(info *schema.ParamInfo, y files.YAML) any {
 	switch {
 	case !y.Present() && info.Default == "":
 		return ""
-	case y.IsList() && info.IsList():
+	case y.IsList() && info.List:
 		var items []string
 		for _, item := range y.Items() {
 			items = append(items, readText(item))
@@ -159,7 +159,7 @@ func readValue(info *schema.ParamInfo, y files.YAML) any {
 		if info.Step != 0 && value != math.Trunc(value) {
 			y.Failf("%q must be a whole number, not %s", info.Name, y.Text())
 		}
-		if value < info.Min || value > info.Max || info.Step != 0 && math.Mod(value, info.Step) != 0 {
+		if !info.Allows(value) {
 			y.Failf("%q must be from %s, not %s", info.Name, info.Allowed(), y.Text())
 		}
 		return value

@@ -33,6 +33,7 @@ parameters:
 // Starter returns a small sweep file that runs as it is, and shows every parameter.
 func Starter() []byte {
 	text := []byte(starter)
+	task := schema.TaskNamed(schema.DefaultParams().Task)
 	for _, info := range schema.ParamInfos() {
 		if strings.Contains(starter, "\n  "+info.Name+": ") {
 			continue
@@ -42,7 +43,20 @@ func Starter() []byte {
 		if len(info.OneOf) > 1 {
 			doc += " One of " + info.Allowed() + "."
 		}
+		if task.Param(info.Name) == nil {
+			doc += " Only for " + tasksThatHave(info.Name) + "."
+		}
 		text = fmt.Appendf(text, "  # %-34s # %s\n", setting, doc)
 	}
 	return text
+}
+
+func tasksThatHave(parameter string) string {
+	var names []string
+	for _, task := range schema.Tasks() {
+		if task.Param(parameter) != nil {
+			names = append(names, "task "+task.Name)
+		}
+	}
+	return strings.Join(names, " and ")
 }

@@ -13,6 +13,7 @@ import (
 	"slotwise/internal/files"
 	"slotwise/schema"
 	sweepfile "slotwise/schema/sweep"
+	_ "slotwise/task/builtin"
 )
 
 const cleanSweep = `name: networks
@@ -177,8 +178,11 @@ func TestEveryDefaultIsAllowed(t *testing.T) {
 			t.Errorf("%s has no doc tag", info.Name)
 		}
 	}
-	if got := parseSweep(t, text).Base(); got != schema.DefaultParams() {
-		t.Errorf("got %+v", got)
+	got, want := parseSweep(t, text).Base(), schema.DefaultParams()
+	for _, info := range schema.ParamInfos() {
+		if got.Get(info.Name) != want.Get(info.Name) {
+			t.Errorf("%s is %v, and its default %v", info.Name, got.Get(info.Name), want.Get(info.Name))
+		}
 	}
 }
 

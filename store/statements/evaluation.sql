@@ -1,11 +1,11 @@
 -- name: add_evaluation
 INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples,
-                              metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16);
+                              metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds, baseline)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17);
 
 -- name: complete_evaluation
 UPDATE store.evaluation
-SET metric_names = $2, metrics = $3, region_names = $4, cycles = $5, heuristic_cycles = $6, lower_bounds = $7
+SET metric_names = $2, metrics = $3, region_names = $4, cycles = $5, heuristic_cycles = $6, lower_bounds = $7, baseline = $8
 WHERE id = $1;
 
 -- name: fail_evaluation
@@ -16,8 +16,8 @@ DELETE FROM store.evaluation WHERE sweep_id = $1 AND request = $2 AND error IS N
 
 -- name: request_evaluation
 WITH added AS (
-    INSERT INTO store.evaluation (sweep_id, request, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples)
-    VALUES ($1, $2, nullif($3::bigint, 0), CASE WHEN $3 <> 0 THEN $4::integer END, $5, $6, $7, $8, $9, $10, $11)
+    INSERT INTO store.evaluation (sweep_id, request, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples, model)
+    VALUES ($1, $2, nullif($3::bigint, 0), CASE WHEN $3 <> 0 THEN $4::integer END, $5, $6, $7, $8, $9, $10, $11, nullif($12, ''))
     ON CONFLICT (sweep_id, request) WHERE request IS NOT NULL DO NOTHING
     RETURNING id)
 SELECT id, true FROM added

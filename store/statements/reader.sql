@@ -105,7 +105,8 @@ SELECT viewname FROM pg_views WHERE schemaname = current_schema() ORDER BY viewn
 
 -- name: read_outcome
 SELECT e.region_names IS NOT NULL OR e.error IS NOT NULL, coalesce(e.error, ''), coalesce(cardinality(e.cycles), 0),
-       coalesce((SELECT jsonb_object_agg(name, value) FROM unnest(n.names, e.metrics) AS u (name, value) WHERE abs(value) < 1e150), '{}')
+       coalesce((SELECT jsonb_object_agg(name, value) FROM unnest(n.names, e.metrics) AS u (name, value) WHERE abs(value) < 1e150), '{}'),
+       e.baseline
 FROM store.evaluation e
 LEFT JOIN store.name_list n ON n.id = e.metric_names
 WHERE e.id = $1;

@@ -5,21 +5,20 @@ import (
 	_ "embed"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 
 	"slotwise/internal/files"
 	"slotwise/models"
 	"slotwise/models/learn"
 	"slotwise/sim/fission"
+	"slotwise/task"
 )
 
-// Task is this task's name in a sweep and in a model file.
-const Task = "distribute"
-
-// shippedFile is what examples/distribute.yaml trains.
+// shipped is what examples/distribute.yaml trains.
 //
 //go:embed shipped.safetensors
-var shippedFile []byte
+var shipped []byte
+
+var loader = task.Loader{Shipped: shipped, Purpose: "distribute a loop", Describe: Describe}
 
 // Strategy chooses a loop's plan. It serves one goroutine.
 type Strategy func(*fission.Model) (fission.Plan, error)
@@ -52,21 +51,11 @@ func NewStrategy(ctx context.Context, name string, model []byte, samples int) (S
 }
 
 func newPolicy(ctx context.Context, file []byte, samples int) (Strategy, error) {
-	if file == nil {
-		file = shippedFile
-	}
-	state, err := models.Unmarshal("the model", file)
+	model, err := loader.Load(file)
 	if err != nil {
 		return nil, err
 	}
-	has, wants := state.Model.Config, state.Model.Config
-	if has.Task != Task {
-		return nil, fmt.Errorf("the model was trained for task %q, and cannot distribute a loop", has.Task)
-	}
-	if Describe(&wants); !reflect.DeepEqual(has, wants) {
-		return nil, fmt.Errorf("the model's features, of version %d, are not this slotwise's, of version %d", has.FeatureVersion, FeatureVersion)
-	}
-	player := learn.NewPlayer(state.Model)
+	player := learn.NewPlayer(model)
 	return func(m *fission.Model) (fission.Plan, error) {
 		if len(m.Components) < 2 {
 			return fission.None(m), nil

@@ -3,22 +3,21 @@ package motion
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"math/rand/v2"
 	"sync"
 
 	"slotwise/models"
 	"slotwise/models/learn"
 	"slotwise/sim/motion"
+	"slotwise/task"
 )
-
-// Task is what a sweep and a model file call code motion.
-const Task = "global"
 
 // shipped is what examples/global.yaml trains.
 //
 //go:embed shipped.safetensors
 var shipped []byte
+
+var loader = task.Loader{Shipped: shipped, Purpose: "move ops between blocks", Describe: Describe}
 
 // Describe records this package's features in a network's configuration.
 func Describe(c *models.Config) {
@@ -35,23 +34,11 @@ type Policy struct {
 
 // LoadPolicy reads a model file or a checkpoint. For nil it returns the shipped model.
 func LoadPolicy(file []byte) (*Policy, error) {
-	if file == nil {
-		file = shipped
-	}
-	state, err := models.Unmarshal("the model", file)
+	model, err := loader.Load(file)
 	if err != nil {
 		return nil, err
 	}
-	has := state.Model.Config
-	wants := has
-	Describe(&wants)
-	if has.Task != Task {
-		return nil, fmt.Errorf("the model was trained for task %q, and moving ops needs one for task %q", has.Task, Task)
-	}
-	if fmt.Sprint(has) != fmt.Sprint(wants) {
-		return nil, fmt.Errorf("the model's features (version %d) are not this build's (version %d)", has.FeatureVersion, featureVersion)
-	}
-	return &Policy{state.Model, sync.Pool{New: func() any { return learn.NewPlayer(state.Model) }}}, nil
+	return &Policy{model, sync.Pool{New: func() any { return learn.NewPlayer(model) }}}, nil
 }
 
 // Play makes all of a search's decisions greedily. Given samples, it returns the best of that many searches.

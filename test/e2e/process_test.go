@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -61,6 +62,8 @@ type user struct {
 	t   *testing.T
 	dir string
 	env []string
+
+	program string // in place of the slotwise under test
 }
 
 func newUser(t *testing.T, env ...string) *user {
@@ -74,7 +77,7 @@ func newUser(t *testing.T, env ...string) *user {
 
 // with returns the same user with more settings.
 func (u *user) with(env ...string) *user {
-	return &user{t: u.t, dir: u.dir, env: slices.Concat(u.env, env)}
+	return &user{t: u.t, dir: u.dir, env: slices.Concat(u.env, env), program: u.program}
 }
 
 func (u *user) path(name string) string { return filepath.Join(u.dir, name) }
@@ -88,7 +91,7 @@ func (u *user) write(name, text string) {
 
 func (u *user) start(args ...string) *process {
 	u.t.Helper()
-	cmd := exec.Command(program, args...)
+	cmd := exec.Command(cmp.Or(u.program, program), args...)
 	cmd.Dir, cmd.Env = u.dir, u.env
 	return start(u.t, cmd)
 }

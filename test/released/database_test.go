@@ -11,6 +11,7 @@ import (
 	"slotwise/schema"
 	"slotwise/store"
 	"slotwise/task"
+	_ "slotwise/task/builtin"
 	"slotwise/worker"
 )
 

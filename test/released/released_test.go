@@ -20,6 +20,11 @@ import (
 	"slotwise/task"
 )
 
+var firstBaselines = []row{
+	{"task": "global", "machine": "dsp4", "baseline": "no moves"},
+	{"task": "distribute", "machine": "avx2", "baseline": "no distribution"},
+}
+
 func TestEveryReleaseOpensWhole(t *testing.T) {
 	folders, _ := filepath.Glob("testdata/*")
 	if len(folders) == 0 {
@@ -39,6 +44,7 @@ func open(t *testing.T, folder string) {
 	}
 	var was record
 	d.must(json.Unmarshal(read(recordFile), &was))
+	was.correctMachines()
 	backup, err := zip.OpenReader(filepath.Join(folder, backupFile))
 	d.must(err)
 	defer backup.Close()
@@ -87,6 +93,31 @@ func open(t *testing.T, folder string) {
 	}
 	if short := d.rows("SELECT run_id, state, error FROM runs WHERE iteration < 3 OR state NOT IN ('finished', 'stopped')"); len(short) > 0 {
 		t.Errorf("these runs did not go on: %v", short)
+	}
+	if filepath.Base(folder) == "first" {
+		d.expectRows("the baselines", d.rows(`
+			SELECT DISTINCT params ->> 'task' AS task, machine, baseline
+			FROM evaluations e JOIN runs USING (run_id) WHERE sweep = 'other tasks' AND e.iteration = 1`), firstBaselines)
+	}
+}
+
+// correctMachines mends what the first release got wrong: it listed the task distribute under the default machine.
+func (r record) correctMachines() {
+	misnamed := map[any]bool{}
+	for _, each := range slices.Concat(r.Views["runs"], r.Views["leaderboard"]) {
+		if params := each["params"].(map[string]any); params["task"] == "distribute" && params["machine"] == "dsp4" {
+			params["machine"] = "avx2"
+			if id, isRun := each["run_id"]; isRun {
+				misnamed[id] = true
+			} else {
+				each["machine"] = "avx2"
+			}
+		}
+	}
+	for _, each := range r.Views["evaluations"] {
+		if misnamed[each["run_id"]] {
+			each["machine"] = "avx2"
+		}
 	}
 }
 

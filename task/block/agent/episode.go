@@ -199,8 +199,9 @@ func (e *Episode) Potential() float64 {
 func (e *Episode) Remaining() *models.Graph {
 	r := &e.remaining
 	r.Nodes, r.Features = e.graph.Nodes, append(r.Features[:0], e.graph.Features...)
+	width := int32(len(r.Features) / max(r.Nodes, 1))
 	for op := range e.g.Len() {
-		row := r.Features[(op+1)*nodeFeatures-progressFeatures:]
+		row := r.Features[(op+1)*width-progressFeatures:]
 		issued := e.env.Issue(op) != sim.None
 		row[0], row[1] = flag(issued), flag(!issued && e.env.Blockers(op) == 0)
 	}

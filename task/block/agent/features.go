@@ -49,6 +49,7 @@ func (p *Problem) describe() {
 	g := p.g
 	rows, edges := make([]float32, 0, len(g.Nodes)*nodeFeatures), make([]models.Edge, 0, g.Edges())
 	length, path := float32(max(p.floor, 1)), g.CriticalPath()
+	extra := p.extraColumns()
 	for op := range g.Len() {
 		facts, own := &p.ops[op], &p.classOf(op).cycles
 		depth, height := g.Depth[op], g.Height[op]
@@ -59,6 +60,9 @@ func (p *Problem) describe() {
 			flag(p.Pressure)*count(len(g.Uses(op)), 2), flag(p.Pressure)*count(len(g.Defs(op)), 1))
 		for i := range topPools {
 			rows = append(rows, squash(own[i], 0.5), squash(facts.near[i]-own[i], 1), closeness(facts.distance[i], 3))
+		}
+		for _, column := range extra {
+			rows = append(rows, column[op])
 		}
 		rows = append(rows, 0, 0)
 		for _, e := range g.Succs(op) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"slotwise/models"
 	"slotwise/models/learn"
@@ -22,14 +23,16 @@ const (
 type Options struct {
 	Actions   string
 	BottomUp  bool
-	Occupancy bool // whether anything but the action mask may depend on the reservations
-	Pressure  bool // whether registers are counted; not with BottomUp, nor for an episode that teaches
+	Occupancy bool   // whether anything but the action mask may depend on the reservations
+	Pressure  bool   // whether registers are counted; not with BottomUp, nor for an episode that teaches
+	Extra     string // the names of registered features that each op also has, with commas between them
 }
 
 // The keys of a model's metadata.
 const (
 	bottomUpKey = "bottom_up"
 	pressureKey = "register_pressure"
+	extraKey    = "extra_features"
 )
 
 var knownMetadata = map[string][]string{
@@ -39,30 +42,36 @@ var knownMetadata = map[string][]string{
 // Describe records the options and this package's features in a network's configuration, whose Metadata must not be nil.
 func (o Options) Describe(c *models.Config) {
 	c.FeatureVersion, c.ActionSpace, c.ResourceEmbedding = FeatureVersion, o.Actions, o.Occupancy
-	c.NodeFeatures, c.CandidateFeatures, c.GlobalFeatures = nodeFeatures, candidateFeatures, globalFeatures
+	c.NodeFeatures, c.CandidateFeatures, c.GlobalFeatures = nodeFeatures+len(o.extraNames()), candidateFeatures, globalFeatures
 	c.StageFeatures, c.EdgeTypes = stageFeatures, edgeTypes
 	c.Metadata[bottomUpKey], c.Metadata[pressureKey] = strconv.FormatBool(o.BottomUp), strconv.FormatBool(o.Pressure)
+	if o.Extra != "" {
+		c.Metadata[extraKey] = strings.Join(o.extraNames(), ",")
+	}
 }
 
-// optionsOf reads back what Describe recorded, and refuses a network that was trained to see something else.
-func optionsOf(c models.Config) (Options, error) {
-	o := Options{Actions: c.ActionSpace, BottomUp: c.Metadata[bottomUpKey] == "true", Occupancy: c.ResourceEmbedding, Pressure: c.Metadata[pressureKey] == "true"}
-	if !slices.Contains([]string{Wait, NoWait, Earliest}, o.Actions) {
-		return o, fmt.Errorf("the model was trained for task %q, and cannot schedule a region", c.Task)
+// Recorded reads back the options that Describe recorded.
+func Recorded(c models.Config) Options {
+	return Options{
+		Actions: c.ActionSpace, Occupancy: c.ResourceEmbedding, Extra: c.Metadata[extraKey],
+		BottomUp: c.Metadata[bottomUpKey] == "true", Pressure: c.Metadata[pressureKey] == "true",
 	}
+}
+
+// optionsOf refuses a network that was trained with options that this build cannot give it.
+func optionsOf(c models.Config) (Options, error) {
+	o := Recorded(c)
 	for _, key := range slices.Sorted(maps.Keys(c.Metadata)) {
-		if value := c.Metadata[key]; !slices.Contains(knownMetadata[key], value) {
-			return o, fmt.Errorf("the model was trained with %q set to %q, which this slotwise does not know; upgrade slotwise", key, value)
+		if value := c.Metadata[key]; key != extraKey && !slices.Contains(knownMetadata[key], value) {
+			const format = "the model was trained with %q set to %q, which this slotwise does not know; upgrade slotwise"
+			return o, fmt.Errorf(format, key, value)
 		}
 	}
-	switch {
-	case o.BottomUp && o.Pressure:
+	if o.BottomUp && o.Pressure {
 		return o, errors.New("the model counts registers bottom-up, which slotwise cannot do")
-	case c.FeatureVersion != FeatureVersion:
-		return o, fmt.Errorf("the model has feature version %d, and this slotwise has version %d", c.FeatureVersion, FeatureVersion)
-	case c.NodeFeatures != nodeFeatures || c.CandidateFeatures != candidateFeatures || c.GlobalFeatures != globalFeatures ||
-		c.StageFeatures != stageFeatures || c.EdgeTypes != edgeTypes:
-		return o, fmt.Errorf("the model's feature counts are not those of feature version %d", FeatureVersion)
+	}
+	if err := o.CheckExtra(); err != nil {
+		return o, fmt.Errorf("the model was trained by another program: %w", err)
 	}
 	return o, nil
 }

@@ -25,17 +25,11 @@ type Policy struct {
 
 // LoadPolicy reads a model file or a checkpoint. For nil it returns the shipped model.
 func LoadPolicy(file []byte) (*Policy, error) {
-	var state *models.Checkpoint
-	var err error
-	if file == nil {
-		state, err = shipped()
-	} else {
-		state, err = models.Unmarshal("the model", file)
-	}
+	model, err := loader.Load(file)
 	if err != nil {
 		return nil, err
 	}
-	return NewPolicy(state.Model)
+	return NewPolicy(model)
 }
 
 // NewPolicy returns the policy of a model, which several policies may share.

@@ -60,20 +60,22 @@ func TestShippedModelBeatsCriticalPath(t *testing.T) {
 			t.Errorf("%s: critical-path takes %d cycles, a greedy pass %d, and sampling %d", m.Name, heuristic, greedy, sampled)
 		}
 	}
-	if len(shippedFile) >= 2e6 {
-		t.Errorf("the shipped model has %d bytes", len(shippedFile))
+	if len(Shipped) >= 2e6 {
+		t.Errorf("the shipped model has %d bytes", len(Shipped))
 	}
 }
 
 func TestOtherModelsAreRefused(t *testing.T) {
 	for want, change := range map[string]func(*models.Config){
-		`task "distribute"`:  func(c *models.Config) { c.Task, c.ActionSpace = "distribute", "join" },
-		"feature version 99": func(c *models.Config) { c.FeatureVersion = 99 },
-		"feature counts":     func(c *models.Config) { c.GlobalFeatures++ },
+		`unknown feature "x"`: func(c *models.Config) { c.Metadata[extraKey], c.NodeFeatures = "x", c.NodeFeatures+1 },
+		`task "distribute"`:   func(c *models.Config) { c.Task, c.ActionSpace = "distribute", "join" },
+		"feature version 99":  func(c *models.Config) { c.FeatureVersion = 99 },
+		"feature counts":      func(c *models.Config) { c.GlobalFeatures++ },
 	} {
 		model := untrained(Options{Actions: Wait}, "once")
 		change(&model.Config)
-		if _, err := NewPolicy(model); err == nil || !strings.Contains(err.Error(), want) {
+		model = must(models.New(model.Config, 1))
+		if _, err := LoadPolicy(model.Marshal()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)
 		}
 	}

@@ -2,14 +2,21 @@ package agent
 
 import (
 	_ "embed" // for the model file
-	"sync"
+	"slices"
 
 	"slotwise/models"
+	"slotwise/task"
 )
 
-// shippedFile is what examples/shipped.yaml trains. docs/model-card.md describes it.
+// Shipped is the model that examples/shipped.yaml trains. docs/model-card.md describes it.
 //
 //go:embed shipped.safetensors
-var shippedFile []byte
+var Shipped []byte
 
-var shipped = sync.OnceValues(func() (*models.Checkpoint, error) { return models.Unmarshal("the shipped model", shippedFile) })
+var loader = task.Loader{Shipped: Shipped, Purpose: "schedule a region", Describe: func(c *models.Config) {
+	options := Recorded(*c)
+	if !slices.Contains([]string{Wait, NoWait, Earliest}, options.Actions) {
+		options.Actions = Earliest
+	}
+	options.Describe(c)
+}}

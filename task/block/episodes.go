@@ -1,4 +1,4 @@
-package task
+package block
 
 import (
 	"math/rand/v2"
@@ -10,6 +10,7 @@ import (
 	"slotwise/sim/exact"
 	"slotwise/sim/regalloc"
 	"slotwise/sim/sched"
+	"slotwise/task"
 	"slotwise/task/block/agent"
 )
 
@@ -20,11 +21,13 @@ const (
 	maxFacts, factBytes = 1 << 16, 512
 )
 
-// blockSource draws a job's training episodes.
-type blockSource struct {
-	*job
-	sets  []trainingSet
-	known map[pairing]*facts
+// source draws a job's training episodes.
+type source struct {
+	*task.Job
+	own     Params
+	options agent.Options
+	sets    []trainingSet
+	known   map[pairing]*facts
 }
 
 // trainingSet is some regions, and the machines that they are scheduled for.
@@ -34,12 +37,12 @@ type trainingSet struct {
 	machines []*sim.Machine
 }
 
-// pairing names one of a training set's regions on one of its machines by content, with all else that its facts depend on.
+// pairing names a region and a machine of a training set by content, with all else that their facts depend on.
 type pairing struct {
 	hashes          [2]schema.Hash
 	region, machine int
 	effort          int
-	allocated       bool
+	reward          string
 }
 
 // facts is what is worth remembering about a pairing.
@@ -48,8 +51,8 @@ type facts struct {
 	expert           sim.Schedule // empty until it is needed
 }
 
-func (blockTask) source(j *job) (learn.Source, error) {
-	s := blockSource{job: j}
+func episodes(j *task.Job) (learn.Source, error) {
+	s := source{Job: j, own: schema.Own[Params](j.Spec.Params), options: optionsOf(j.Spec.Params)}
 	for i := 0; ; i++ {
 		regionsRole, machinesRole := trainingRoles(i)
 		set := trainingSet{hashes: [2]schema.Hash{j.Spec.Inputs[regionsRole], j.Spec.Inputs[machinesRole]}}
@@ -57,54 +60,63 @@ func (blockTask) source(j *job) (learn.Source, error) {
 			break
 		}
 		var err error
-		if set.regions, err = load(j, set.hashes[0], sim.ParseRegions); err != nil {
+		if set.regions, err = task.Load(j, set.hashes[0], sim.ParseRegions); err != nil {
 			return nil, err
 		}
-		if set.machines, err = load(j, set.hashes[1], parseMachines); err != nil {
+		if set.machines, err = task.Load(j, set.hashes[1], parseMachines); err != nil {
 			return nil, err
 		}
 		s.sets = append(s.sets, set)
 	}
 	var err error
-	s.known, err = cached(j.cache, "facts", func() (map[pairing]*facts, int, error) { return map[pairing]*facts{}, maxFacts * factBytes, nil })
+	s.known, err = task.Cached(j, "facts", func() (map[pairing]*facts, int, error) {
+		return map[pairing]*facts{}, maxFacts * factBytes, nil
+	})
 	return s.episode, err
 }
 
-func (s *blockSource) episode(seed uint64) (models.Episode, error) {
-	p, random := &s.Spec.Params, rand.New(rand.NewPCG(seed, 0))
+func (s *source) episode(seed uint64) (models.Episode, error) {
+	random := rand.New(rand.NewPCG(seed, 0))
 	set := &s.sets[random.IntN(len(s.sets))]
 	for {
-		pair := pairing{set.hashes, random.IntN(len(set.regions)), random.IntN(len(set.machines)), p.ExactEffort, p.Reward == "allocated"}
+		pair := pairing{hashes: set.hashes, effort: s.own.ExactEffort, reward: s.own.Reward}
+		pair.region = random.IntN(len(set.regions))
+		pair.machine = random.IntN(len(set.machines))
 		machine, region := set.machines[pair.machine], set.regions[pair.region]
 		g, err := sim.Lower(machine, region)
 		if err != nil {
 			return nil, err
 		}
-		cost := func(schedule sim.Schedule) (int32, error) { return g.Cycles(schedule), nil }
-		if pair.allocated {
-			cost = func(schedule sim.Schedule) (int32, error) { return finalCycles(machine, region, g, schedule) }
-		}
+		cost := func(schedule sim.Schedule) (int32, error) { return s.cost(machine, region, g, schedule) }
 		known, err := s.factsOf(pair, g, cost)
 		if err != nil {
 			return nil, err
 		}
-		if known.heuristic > known.bound || random.IntN(solvedOdds) == 0 {
-			e := agent.NewProblem(g, blockOptions(*p)).NewEpisode()
+		isSolved := known.heuristic <= known.bound && costs[s.own.Reward] == nil
+		if !isSolved || random.IntN(solvedOdds) == 0 {
+			e := agent.NewProblem(g, s.options).NewEpisode()
 			e.Goal, err = s.goal(g, known, cost)
 			return e, err
 		}
 	}
 }
 
-func finalCycles(m *sim.Machine, r *sim.Region, g *sim.Graph, s sim.Schedule) (int32, error) {
-	code, err := regalloc.Allocate(m, r, g, s)
+// cost judges a schedule as the reward does.
+func (s *source) cost(m *sim.Machine, r *sim.Region, g *sim.Graph, schedule sim.Schedule) (int32, error) {
+	if measure := costs[s.own.Reward]; measure != nil {
+		return measure(g, schedule), nil
+	}
+	if s.own.Reward != allocated {
+		return g.Cycles(schedule), nil
+	}
+	code, err := regalloc.Allocate(m, r, g, schedule)
 	if err != nil {
 		return 0, err
 	}
 	return int32(code.Cycles), nil
 }
 
-func (s *blockSource) factsOf(pair pairing, g *sim.Graph, cost func(sim.Schedule) (int32, error)) (*facts, error) {
+func (s *source) factsOf(pair pairing, g *sim.Graph, cost func(sim.Schedule) (int32, error)) (*facts, error) {
 	if known := s.known[pair]; known != nil {
 		return known, nil
 	}
@@ -119,16 +131,16 @@ func (s *blockSource) factsOf(pair pairing, g *sim.Graph, cost func(sim.Schedule
 	return s.known[pair], nil
 }
 
-func (s *blockSource) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (int32, error)) (agent.Goal, error) {
+func (s *source) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (int32, error)) (agent.Goal, error) {
 	goal := agent.Goal{Reference: known.heuristic, Expert: func() (sim.Schedule, error) { return s.expert(g, known) }}
-	switch s.Spec.Params.Reward {
-	case "optimal":
+	switch reward := s.own.Reward; {
+	case reward == optimal:
 		expert, err := goal.Expert()
 		if err != nil {
 			return goal, err
 		}
 		goal.Reference, goal.Floor = g.Cycles(expert), g.Cycles(expert)
-	case "allocated":
+	case reward == allocated || costs[reward] != nil:
 		goal.Cost = func(schedule sim.Schedule) int32 {
 			cycles, err := cost(schedule)
 			if err != nil { // the heuristic's schedule did not spill, and the machine has no spill code
@@ -140,11 +152,11 @@ func (s *blockSource) goal(g *sim.Graph, known *facts, cost func(sim.Schedule) (
 	return goal, nil
 }
 
-func (s *blockSource) expert(g *sim.Graph, known *facts) (sim.Schedule, error) {
+func (s *source) expert(g *sim.Graph, known *facts) (sim.Schedule, error) {
 	if known.expert.Issue == nil {
-		work := int64(s.Spec.Params.ExactEffort) * exact.WorkPerMillisecond
-		result := exact.Solve(s.ctx, g, exact.Options{Work: work, PerResource: true})
-		if err := s.ctx.Err(); err != nil { // the search was cut short
+		work := int64(s.own.ExactEffort) * exact.WorkPerMillisecond
+		result := exact.Solve(s.Context, g, exact.Options{Work: work, PerResource: true})
+		if err := s.Context.Err(); err != nil { // the search was cut short
 			return sim.Schedule{}, err
 		}
 		known.expert = result.Schedule

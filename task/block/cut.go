@@ -1,4 +1,4 @@
-package task
+package block
 
 import (
 	"fmt"
@@ -21,14 +21,6 @@ func structure(m *sim.Machine, r *sim.Region) uint64 {
 	return corpus.Fingerprint(&spelled)
 }
 
-func structures(m *sim.Machine, sets ...[]*sim.Region) map[uint64]bool {
-	all := map[uint64]bool{}
-	for _, r := range slices.Concat(sets...) {
-		all[structure(m, r)] = true
-	}
-	return all
-}
-
 // cut divides a region of more than limit ops into runs of about equal length.
 func cut(r *sim.Region, limit int) []*sim.Region {
 	if len(r.Ops) <= limit {
@@ -49,7 +41,8 @@ func cut(r *sim.Region, limit int) []*sim.Region {
 	var pieces []*sim.Region
 	for start := 0; start < len(r.Ops); start += size {
 		end := min(start+size, len(r.Ops))
-		piece := &sim.Region{Name: fmt.Sprintf("%s[%d:%d]", r.Name, start, end), Function: r.Function, Ops: slices.Clone(r.Ops[start:end])}
+		name := fmt.Sprintf("%s[%d:%d]", r.Name, start, end)
+		piece := &sim.Region{Name: name, Function: r.Function, Ops: slices.Clone(r.Ops[start:end])}
 		named := map[string]bool{}
 		for i, op := range piece.Ops {
 			for _, value := range slices.Concat(op.Use, op.Def) {
@@ -73,7 +66,8 @@ func cut(r *sim.Region, limit int) []*sim.Region {
 	pieces[0].Held = r.Held
 	for _, dep := range r.Deps {
 		if i := dep.From / size; i == dep.To/size {
-			pieces[i].Deps = append(pieces[i].Deps, sim.Dep{From: dep.From % size, To: dep.To % size, Latency: dep.Latency})
+			within := sim.Dep{From: dep.From % size, To: dep.To % size, Latency: dep.Latency}
+			pieces[i].Deps = append(pieces[i].Deps, within)
 		}
 	}
 	return pieces
