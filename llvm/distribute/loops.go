@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"slotwise/llvm/ir"
+	"slotwise/sim/cfg"
 )
 
 // function is a function with its control flow.
@@ -53,10 +54,10 @@ type loop struct {
 
 // loops returns the function's loops, outer ones too, in the order of their latches.
 func (f *function) loops() (loops []*loop) {
-	rank := f.reversePostorder()
+	_, rank := cfg.ReversePostorder(f.Blocks[0], f.successors)
 	for _, latch := range f.Blocks {
 		for _, header := range slices.Compact(f.successors(latch)) {
-			if rank[latch] == 0 || rank[header] > rank[latch] {
+			if place, reached := rank[latch]; !reached || rank[header] > place {
 				continue
 			}
 			l := &loop{function: f, header: header, latch: latch, body: []*ir.Block{header}, inside: map[*ir.Block]bool{header: true}}
@@ -70,23 +71,6 @@ func (f *function) loops() (loops []*loop) {
 		}
 	}
 	return loops
-}
-
-// reversePostorder ranks the blocks that can be reached, from 1.
-func (f *function) reversePostorder() map[*ir.Block]int {
-	rank, next := map[*ir.Block]int{}, len(f.Blocks)
-	var visit func(*ir.Block)
-	visit = func(b *ir.Block) {
-		rank[b] = -1
-		for _, successor := range f.successors(b) {
-			if rank[successor] == 0 {
-				visit(successor)
-			}
-		}
-		rank[b], next = next, next-1
-	}
-	visit(f.Blocks[0])
-	return rank
 }
 
 var errTangled = errors.New("it has more than one way in or round")

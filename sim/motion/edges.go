@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"slotwise/internal/files"
-	"slotwise/sim"
+	"slotwise/sim/cfg"
 )
 
 // arc is an edge between blocks that are numbered as in the source.
@@ -33,18 +33,25 @@ func (p *Program) readEdges() error {
 			}
 		}
 	}
-	number := reversePostorder(arcs)
-	if lost := slices.Index(number, sim.None); lost >= 0 {
-		return p.Function.Errorf("no path leads to block %q", blocks[lost].Name)
+	order, rank := cfg.ReversePostorder(0, func(b int) (succs []int) {
+		for _, a := range slices.Backward(arcs[b]) { // so that the first successor comes first
+			succs = append(succs, a.to)
+		}
+		return succs
+	})
+	for b := range blocks {
+		if _, reached := rank[b]; !reached {
+			return p.Function.Errorf("no path leads to block %q", blocks[b].Name)
+		}
 	}
 	p.blocks = make([]block, len(blocks))
-	for i, b := range number {
-		p.blocks[b] = block{Block: &blocks[i], source: i, onEdge: i >= len(entries)}
+	for b, source := range order {
+		p.blocks[b] = block{Block: &blocks[source], source: source, onEdge: source >= len(entries)}
 	}
 	for b := range p.blocks {
 		from := &p.blocks[b]
 		for _, a := range arcs[from.source] {
-			e := &edge{id: int32(len(p.copies)), from: int32(b), to: number[a.to], probability: a.probability}
+			e := &edge{id: int32(len(p.copies)), from: int32(b), to: int32(rank[a.to]), probability: a.probability}
 			from.succs, p.blocks[e.to].preds, p.copies = append(from.succs, e), append(p.blocks[e.to].preds, e), append(p.copies, nil)
 		}
 	}

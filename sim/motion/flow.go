@@ -4,52 +4,22 @@ import (
 	"cmp"
 	"slices"
 
-	"slotwise/sim"
+	"slotwise/sim/cfg"
 )
 
-// reversePostorder numbers the blocks that block 0 reaches, and gives None to the rest.
-func reversePostorder(succs [][]arc) []int32 {
-	number, next := slices.Repeat([]int32{sim.None}, len(succs)), int32(len(succs))
-	var visit func(b int)
-	visit = func(b int) {
-		number[b] = 0
-		for _, a := range slices.Backward(succs[b]) {
-			if number[a.to] == sim.None {
-				visit(a.to)
-			}
-		}
-		next--
-		number[b] = next
-	}
-	visit(0)
-	return number
-}
-
-// findDominators follows Cooper, Harvey and Kennedy (2001).
+// findDominators builds the dominator tree, and numbers it so that dominates takes constant time.
 func (p *Program) findDominators() {
-	for b := range p.blocks[1:] {
-		p.blocks[b+1].idom = sim.None
-	}
-	for changed := true; changed; {
-		changed = false
-		for b := 1; b < len(p.blocks); b++ {
-			idom := int32(sim.None)
-			for _, e := range p.blocks[b].preds {
-				other := e.from
-				if p.blocks[other].idom == sim.None {
-					continue
-				}
-				for idom != sim.None && idom != other {
-					idom, other = min(idom, other), p.blocks[max(idom, other)].idom
-				}
-				idom = other
-			}
-			changed, p.blocks[b].idom = changed || p.blocks[b].idom != idom, idom
+	preds := make([][]int, len(p.blocks))
+	for b := range p.blocks {
+		for _, e := range p.blocks[b].preds {
+			preds[b] = append(preds[b], int(e.from))
 		}
 	}
-	for b := int32(1); int(b) < len(p.blocks); b++ {
-		parent := &p.blocks[p.blocks[b].idom]
-		parent.children = append(parent.children, b)
+	for b, idom := range cfg.Dominators(preds) {
+		p.blocks[b].idom = int32(idom)
+		if b > 0 {
+			p.blocks[idom].children = append(p.blocks[idom].children, int32(b))
+		}
 	}
 	var visit func(b *block, first int32) int32
 	visit = func(b *block, first int32) int32 {
@@ -83,61 +53,19 @@ func (p *Program) findReturns() {
 	}
 }
 
-// Limits that keep frequencies finite.
-const (
-	endlessTrips = 1024 // what a loop with no exit counts as
-	maxFrequency = 1e100
-)
+var endless = cfg.Endless{Exit: 1e-12, Trips: 1024}
 
-// findFrequencies solves the flow equations exactly, for irreducible graphs too, by eliminating
-// blocks from the last to the first. Products are converted so that no CPU fuses them into a sum.
 func (p *Program) findFrequencies() {
-	type weight struct {
-		block  int32
-		chance float64
-	}
-	var (
-		onward = make([][]weight, len(p.blocks)) // where a block leads first among earlier blocks
-		inflow = make([][]weight, len(p.blocks)) // the chance that an earlier block leads here before any other earlier one
-		trips  = make([]float64, len(p.blocks))
-	)
-	for b := int32(len(p.blocks)) - 1; b >= 0; b-- {
-		var row []weight // by block
-		add := func(to int32, chance float64) {
-			i, found := slices.BinarySearchFunc(row, to, func(w weight, to int32) int { return cmp.Compare(w.block, to) })
-			if !found {
-				row = slices.Insert(row, i, weight{block: to})
-			}
-			row[i].chance += chance
-		}
-		for _, e := range p.blocks[b].succs {
-			add(e.to, e.probability)
-		}
-		for trips[b] = 1; len(row) > 0 && row[len(row)-1].block >= b; {
-			last := row[len(row)-1]
-			row = row[:len(row)-1]
-			if last.block == b {
-				if trips[b] = endlessTrips; last.chance < 1-1e-12 {
-					trips[b] = 1 / (1 - last.chance)
-				}
-				continue
-			}
-			inflow[last.block] = append(inflow[last.block], weight{b, last.chance})
-			for _, w := range onward[last.block] {
-				add(w.block, float64(last.chance*trips[last.block]*w.chance))
-			}
-		}
-		onward[b] = row
-	}
-	p.blocks[0].frequency = 1
+	succs := make([][]cfg.Edge, len(p.blocks))
 	for b := range p.blocks {
-		block := &p.blocks[b]
-		for _, w := range inflow[b] {
-			block.frequency += float64(p.blocks[w.block].frequency * w.chance)
+		for _, e := range p.blocks[b].succs {
+			succs[b] = append(succs[b], cfg.Edge{To: int(e.to), Probability: e.probability})
 		}
-		block.frequency = min(max(block.frequency*trips[b], 1/maxFrequency), maxFrequency)
-		for _, e := range block.succs {
-			e.frequency = block.frequency * e.probability
+	}
+	for b, frequency := range cfg.Frequencies(succs, endless) {
+		p.blocks[b].frequency = frequency
+		for _, e := range p.blocks[b].succs {
+			e.frequency = frequency * e.probability
 		}
 	}
 	for b := range p.blocks {

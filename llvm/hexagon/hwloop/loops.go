@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"slotwise/llvm/ir"
+	"slotwise/sim/cfg"
 )
 
 // function is a function with its control flow. Blocks that cannot be reached are left out.
@@ -21,7 +22,7 @@ type function struct {
 func newFunction(m *ir.Module, source *ir.Function) *function {
 	f := &function{
 		module: m, definitions: source.Definitions(), blocks: map[string]*ir.Block{}, home: map[string]*ir.Block{},
-		rank: map[*ir.Block]int{}, preds: map[*ir.Block][]*ir.Block{}, dominator: map[*ir.Block]*ir.Block{},
+		preds: map[*ir.Block][]*ir.Block{}, dominator: map[*ir.Block]*ir.Block{},
 	}
 	for _, b := range source.Blocks {
 		f.blocks[b.Label] = b
@@ -29,59 +30,35 @@ func newFunction(m *ir.Module, source *ir.Function) *function {
 			f.home[in.Result] = b
 		}
 	}
-	f.visit(source.Blocks[0])
-	slices.Reverse(f.order)
+	f.order, f.rank = cfg.ReversePostorder(source.Blocks[0], f.successors)
+	predRanks := make([][]int, len(f.order))
 	for i, b := range f.order {
-		f.rank[b] = i
+		for _, next := range f.successors(b) {
+			f.preds[next] = append(f.preds[next], b)
+			predRanks[f.rank[next]] = append(predRanks[f.rank[next]], i)
+		}
 	}
-	f.findDominators()
+	for i, idom := range cfg.Dominators(predRanks)[1:] {
+		f.dominator[f.order[i+1]] = f.order[idom]
+	}
 	return f
 }
 
-func (f *function) visit(b *ir.Block) {
-	f.rank[b] = 0
+func (f *function) successors(b *ir.Block) (succs []*ir.Block) {
 	for _, label := range b.Terminator().Labels {
-		next := f.blocks[label]
-		if next == nil { // llc will say so
-			continue
-		}
-		f.preds[next] = append(f.preds[next], b)
-		if _, seen := f.rank[next]; !seen {
-			f.visit(next)
+		if next := f.blocks[label]; next != nil { // llc will report one that is missing
+			succs = append(succs, next)
 		}
 	}
-	f.order = append(f.order, b)
+	return succs
 }
 
-// findDominators follows Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
-func (f *function) findDominators() {
-	for changed := true; changed; {
-		changed = false
-		for _, b := range f.order[1:] {
-			var common *ir.Block
-			for _, pred := range f.preds[b] {
-				if pred == f.order[0] || f.dominator[pred] != nil {
-					common = f.commonDominator(common, pred)
-				}
-			}
-			changed = changed || f.dominator[b] != common
-			f.dominator[b] = common
-		}
+func (f *function) dominates(a, b *ir.Block) bool {
+	for f.rank[b] > f.rank[a] {
+		b = f.dominator[b]
 	}
+	return a == b
 }
-
-func (f *function) commonDominator(a, b *ir.Block) *ir.Block {
-	for a != nil && a != b {
-		if f.rank[a] > f.rank[b] {
-			a = f.dominator[a]
-		} else {
-			b = f.dominator[b]
-		}
-	}
-	return b
-}
-
-func (f *function) dominates(a, b *ir.Block) bool { return f.commonDominator(a, b) == a }
 
 // loop is a natural loop, with all of its back edges.
 type loop struct {

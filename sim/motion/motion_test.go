@@ -435,7 +435,7 @@ func TestPathsTakeEveryEdge(t *testing.T) {
 func TestLoopWithNoExit(t *testing.T) {
 	r := schedule(t, machine(t, "dsp4"), parse(t, `{"name": "f", "blocks": [{"name": "a", "ops": [{"class": "store"}], "next": [{"to": "b"}]},
 		{"name": "b", "ops": [{"class": "load", "def": ["x"]}], "next": [{"to": "b"}]}]}`))
-	if r.Blocks[1].Frequency != endlessTrips || len(r.Moves) > 0 {
+	if r.Blocks[1].Frequency != endless.Trips || len(r.Moves) > 0 {
 		t.Errorf("%+v", r)
 	}
 }
