@@ -3,8 +3,8 @@ package hexagon
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"strings"
 
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
@@ -19,7 +19,7 @@ type Outcome struct {
 	Name       string `json:"function"`
 	Understood bool   `json:"understood"`
 	Kept       string `json:"kept,omitempty"` // why it has LLVM's own code, if it does
-	From       string `json:"from,omitempty"` // the version that won, if not llc's own: a setting, or "advised"
+	From       string `json:"from,omitempty"` // the version that won, if not llc's own: a setting
 
 	Before    float64   `json:"llvm_cycles"`
 	After     float64   `json:"cycles"`
@@ -32,8 +32,6 @@ type Outcome struct {
 type Version struct {
 	From   string  `json:"from"`
 	Cycles float64 `json:"cycles"`
-	// Simulated is what an advisor's order saved over the unscheduled one, before registers were allocated.
-	Simulated float64 `json:"simulated_saving,omitempty"`
 }
 
 // workPerOp is the search's budget for each of a function's instructions, at effort 0.
@@ -55,17 +53,18 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 	}
 	first, err := s.read(own)
 	if err != nil {
-		outcome.Kept = err.Error()
+		outcome.Kept, outcome.OpsBefore = err.Error(), countInstructions(own)
+		outcome.OpsAfter = outcome.OpsBefore
 		return own, outcome, nil
 	}
 	s.own = first
-	before, size, fragile := first.Cycles(), first.Ops(), first.Fragile()
+	before, size := first.Cycles(), first.Ops()
 	outcome = Outcome{Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(), OpsBefore: size, OpsAfter: size}
 
 	entrants, seen := []entrant{{first, ""}}, []string{own.Code()}
 	for _, v := range versions[1:] {
 		code := v.file.Functions[index]
-		if code == nil {
+		if hasHandlers(code) { // the exception tables are those of llc's own version
 			continue
 		}
 		if code, err = mended(code, s.unwinds()); err != nil {
@@ -77,7 +76,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		}
 		if f, err := s.read(code); err == nil && (f.Ops() <= size || !s.small()) {
 			entrants, seen = append(entrants, entrant{f, v.origin}), append(seen, text)
-			outcome.Versions = append(outcome.Versions, Version{v.origin, f.Cycles().Likely(), v.simulatedSaving(index, f)})
+			outcome.Versions = append(outcome.Versions, Version{v.origin, f.Cycles().Likely()})
 		}
 	}
 	best, err := c.race(ctx, entrants, workPerOp*int64(size)<<c.Effort)
@@ -88,14 +87,6 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 	switch keep := !best.Cycles().Beats(before); {
 	case err != nil:
 		outcome.Kept, outcome.Understood = err.Error(), false
-	case keep && fragile:
-		outcome.Kept = "nothing faster was found; it has a no-op on entry and after calls, for qemu"
-		if own, err = vliw.Shielded(own); err != nil {
-			return nil, outcome, err
-		}
-		if shielded, err := s.read(own); err == nil {
-			outcome.After, outcome.OpsAfter = shielded.Cycles().Likely(), shielded.Ops()
-		}
 	case keep:
 		outcome.Kept = "nothing faster was found"
 	default:
@@ -105,14 +96,17 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 	return own, outcome, nil
 }
 
-func (v version) simulatedSaving(index int, f *vliw.Function) (sum float64) {
-	if v.saved != nil {
-		runs := f.Runs()
-		for _, block := range slices.Sorted(maps.Keys(v.saved[index])) {
-			sum += runs[block] * float64(v.saved[index][block])
+func countInstructions(f *mir.Function) int {
+	blocks, _ := f.Blocks()
+	count := 0
+	for _, b := range blocks {
+		for _, packet := range b.Instructions {
+			if !strings.HasPrefix(packet.Opcode, "DBG_") {
+				count += len(packet.Members())
+			}
 		}
 	}
-	return sum
+	return count
 }
 
 // race improves the entrants in rounds of equal work, and drops the worse half after each.

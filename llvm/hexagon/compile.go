@@ -1,8 +1,7 @@
 // Package hexagon compiles LLVM IR to faster Hexagon code, with an unmodified LLVM.
 //
-// It has llc compile the module several times: as it would by itself, with other settings, and with any advisor's
-// order for the blocks before register allocation. Package vliw improves each version of each function.
-// The best versions go back to llc, which prints them.
+// It has llc compile the module several times: as it would by itself, and with other settings.
+// Package vliw improves each version of each function. The best versions go back to llc, which prints them.
 package hexagon
 
 import (
@@ -11,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -40,8 +38,10 @@ type Options struct {
 
 	// StrictFP keeps floating-point ops from being speculated, for programs that read or trap their exceptions.
 	StrictFP bool
+	// Exempt reports whether a function, named by its symbol, is to keep LLVM's code. It is nil for none.
+	Exempt func(name string) bool
 
-	// Advisor makes a scheduler that suggests orders for blocks, before and after allocation, for one goroutine. It is nil for none.
+	// Advisor makes a scheduler that suggests orders for blocks, for one goroutine. It is nil for none.
 	Advisor func() (vliw.Advisor, error)
 	// Without leaves out parts, to measure what each gives.
 	Without Parts
@@ -129,15 +129,7 @@ func newCompilation(ctx context.Context, module []byte, options Options) (*compi
 		flags = overriding(noSpeculation, flags)
 	}
 	tools, err := findToolchain(ctx, module, flags)
-	return &compilation{Options: options, toolchain: tools, module: withoutVariableLocations(module)}, err
-}
-
-var debugRecord = regexp.MustCompile(`(?m)^[ \t]*(#dbg_|(tail )?call void @llvm\.dbg\.).*\n`)
-
-// withoutVariableLocations drops the records of where local variables are. Moving and renaming would make
-// them wrong, and they are the part of debug information that can sway LLVM's own passes.
-func withoutVariableLocations(module []byte) []byte {
-	return debugRecord.ReplaceAll(module, nil)
+	return &compilation{Options: options, toolchain: tools, module: module}, err
 }
 
 func (c *compilation) group(ctx context.Context) (*errgroup.Group, context.Context) {
@@ -146,12 +138,7 @@ func (c *compilation) group(ctx context.Context) (*errgroup.Group, context.Conte
 	return group, ctx
 }
 
-var hiddenEdge = regexp.MustCompile(`(?m)^ +(%\S+ = )?(landingpad|callbr) `)
-
 func (c *compilation) run(ctx context.Context) (*Result, error) {
-	if hiddenEdge.Match(c.module) {
-		return nil, errors.New("it has an exception handler or an asm goto, which machine IR does not describe in full")
-	}
 	var err error
 	if c.module, err = hwloop.Guard(c.module); err != nil {
 		return nil, err
@@ -161,6 +148,10 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	own := versions[0].file
+	handlers, err := c.findHandlers(ctx, own)
+	if err != nil {
+		return nil, err
+	}
 	program, err := c.program(own)
 	if err != nil {
 		return nil, err
@@ -179,8 +170,11 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen, true), append([]string{"-x=mir", toPrint}, c.flags...)...)
+	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen), append([]string{"-x=mir", "-start-after=" + lastPass}, c.flags...)...)
 	if err != nil {
+		return nil, err
+	}
+	if assembly, err = handlers.addTo(assembly); err != nil {
 		return nil, err
 	}
 	// Duplexes and compounds make room in a packet, so code that assembles without them does either way.

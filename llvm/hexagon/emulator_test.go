@@ -68,7 +68,7 @@ type emulator struct {
 }
 
 func newEmulator(t *testing.T) *emulator {
-	e := &emulator{llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"), qemu: needs(t, "qemu-hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o")}
+	e := &emulator{llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"), qemu: llvmtest.Qemu(t, "hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o")}
 	module := load(t, `#include "runtime.c"`, "-O1", "-fno-builtin")
 	if err := assemble(t, e.plain(t, module, "-enable-pipeliner=false"), module, e.runtime); err != nil {
 		t.Fatal(err)
@@ -105,11 +105,16 @@ func (e *emulator) run(t *testing.T, assembly, module []byte, limit time.Duratio
 	return output, err
 }
 
+// unoptimised returns what a program prints when it is built with -O0.
+func (e *emulator) unoptimised(t *testing.T, source string, limit time.Duration, flags ...string) ([]byte, error) {
+	module := load(t, source, append(flags, "-O0")...)
+	return e.run(t, must(e.llc.Run(t.Context(), module, "-O0", "-hexagon-small-data-threshold=0"))(t), module, limit)
+}
+
 // expectAsUnoptimised compiles a program, and checks that it prints what an unoptimised build does.
 func (e *emulator) expectAsUnoptimised(t *testing.T, source string, flags ...string) *hexagon.Result {
 	t.Helper()
-	slow, module := load(t, source, append(flags, "-O0")...), load(t, source, flags...)
-	want := must(e.run(t, e.plain(t, slow), slow, time.Minute))(t)
+	want, module := must(e.unoptimised(t, source, time.Minute, flags...))(t), load(t, source, flags...)
 	result := compile(t, module, hexagon.Options{Effort: 1})
 	if got := must(e.run(t, result.Assembly, module, time.Minute))(t); !bytes.Equal(got, want) || len(got) == 0 {
 		t.Errorf("it prints\n%x, and unoptimised\n%x", got, want)

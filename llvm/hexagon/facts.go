@@ -25,6 +25,7 @@ type program struct {
 
 	alignments map[string]int32 // of globals, in bytes
 	strictFP   bool
+	exempt     func(name string) bool
 }
 
 func (c *compilation) program(file *mir.File) (*program, error) {
@@ -35,6 +36,8 @@ func (c *compilation) program(file *mir.File) (*program, error) {
 	p := &program{module: module, cpu: c.cpu(), functions: map[string]*ir.Function{}, alignments: map[string]int32{}}
 	p.features = strings.Join(c.flags, " ")
 	p.reserved, p.strictFP = reservedIn(p.features), c.StrictFP
+	annotated := annotatedOff(module)
+	p.exempt = func(name string) bool { return annotated[name] || c.Exempt != nil && c.Exempt(name) }
 	for _, item := range module.Items {
 		if match := alignedGlobal.FindStringSubmatch(item.Text); match != nil {
 			bytes, _ := strconv.ParseInt(match[2], 10, 32)
@@ -49,6 +52,31 @@ func (c *compilation) program(file *mir.File) (*program, error) {
 
 var alignedGlobal = regexp.MustCompile(`^(@"[^"]*"|@\S+) = .*, align (\d+)[^"]*$`)
 
+var (
+	offText    = regexp.MustCompile(`^(@\S+) = .* c"slotwise-off\\00"`)
+	annotation = regexp.MustCompile(`\{ ptr @("[^"]*"|[^\s,]+), ptr (@[^\s,]+),`)
+)
+
+// annotatedOff returns the functions that have __attribute__((annotate("slotwise-off"))).
+func annotatedOff(module *ir.Module) map[string]bool {
+	texts, annotations := map[string]bool{}, ""
+	for _, item := range module.Items {
+		if match := offText.FindStringSubmatch(item.Text); match != nil {
+			texts[match[1]] = true
+		}
+		if strings.HasPrefix(item.Text, "@llvm.global.annotations ") {
+			annotations = item.Text
+		}
+	}
+	functions := map[string]bool{}
+	for _, match := range annotation.FindAllStringSubmatch(annotations, -1) {
+		if texts[match[2]] {
+			functions[ir.Unquote(match[1])] = true
+		}
+	}
+	return functions
+}
+
 var reservation = regexp.MustCompile(`\+reserved-(r\d+)`)
 
 func reservedIn(features string) []string {
@@ -61,6 +89,7 @@ func reservedIn(features string) []string {
 
 // subject is one function of a program. It serves one goroutine.
 type subject struct {
+	name       string
 	program    *program
 	accesses   *llvm.Accesses
 	attributes string
@@ -74,7 +103,7 @@ func (p *program) subject(name string) *subject {
 	if f == nil {
 		return nil
 	}
-	s := &subject{program: p, accesses: llvm.NewAccesses(p.module, f)}
+	s := &subject{name: name, program: p, accesses: llvm.NewAccesses(p.module, f)}
 	for _, attr := range f.Attrs {
 		s.attributes += " " + attr + " " + p.module.Attributes[attr]
 	}
@@ -118,6 +147,7 @@ func (s *subject) facts(code *mir.Function) vliw.Facts {
 		StrictFP:  s.program.strictFP || s.has("strictfp"),
 		Unwinds:   s.unwinds(),
 		Forbidden: s.forbidden(),
+		Metadata:  s.program.module.Metadata,
 	}
 }
 
@@ -177,6 +207,8 @@ func (s *subject) obstacle() string {
 	switch {
 	case s == nil:
 		return "its name in the IR is not its symbol's"
+	case s.program.exempt(s.name):
+		return "it is exempt"
 	case s.has("optnone"), s.has("naked"):
 		return "it is not to be optimised"
 	}

@@ -10,8 +10,8 @@ import (
 	"slotwise/llvm/mir"
 )
 
-// mended returns llc's code for a function without the markers of package hwloop, and with two kinds of packet split.
-// One writes a register twice, which llc allows if nothing reads it, and which does not assemble. The other, if the
+// mended returns llc's code for a function without its unwind rules and the markers of package hwloop,
+// and with two kinds of packet split. One writes a register twice, which llc allows if nothing reads it, and which does not assemble. The other, if the
 // function has an unwind table, both makes a call and builds the frame: no rule holds before it and during the call.
 func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
 	blocks, err := f.Blocks()
@@ -25,7 +25,7 @@ func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
 	for _, b := range blocks {
 		var code []*mir.Instruction
 		for _, in := range b.Instructions {
-			if hwloop.IsMarker(in) {
+			if hwloop.IsMarker(in) || in.Opcode == "CFI_INSTRUCTION" {
 				changed = true
 				continue
 			}
@@ -159,5 +159,13 @@ func rebundled(packet *mir.Instruction, members []*mir.Instruction) *mir.Instruc
 	if accesses > 1 && len(packet.Operands) > 0 && packet.Operands[0].Text == isa.NoShuffleFlag {
 		flag = isa.NoShuffleFlag
 	}
-	return mir.Bundle(flag, members)
+	bundle := mir.Bundle(flag, members)
+	var written string // llc ends a variable's range where a bundle itself says that it writes the register
+	for _, in := range members {
+		for _, unit := range results(in) {
+			written += ", implicit-def " + unit
+		}
+	}
+	bundle.Text = strings.Replace(bundle.Text, flag, flag+written, 1)
+	return bundle
 }

@@ -132,7 +132,7 @@ func TestDeadLoadsOfOneRegisterAreParted(t *testing.T) {
 		"plain":      "volatile struct { long long a; int b; short c; } g; int f(int *p) { *p = 1; g.c; g.b; g.a; return 14; }",
 		"predicated": "void f(volatile short *status, volatile int *data, int mode) { if (mode > 3) *status; *data; }",
 		"declined":   vector + "void f(volatile short *a, volatile int *b, int c, vector *v) { *v = v[1]; if (c > 3) *a; *b; }",
-		"asm goto":   `void f(volatile short *a, volatile int *b, int c) { if (c > 3) *a; *b; }
+		"asm goto": `void f(volatile short *a, volatile int *b, int c) { if (c > 3) *a; *b; }
 			void g(int *p) { __asm__ goto("" :::: out); *p = 1; out:; }`,
 	} {
 		module := load(t, source, "-mhvx")

@@ -11,62 +11,100 @@ import (
 	"testing"
 	"time"
 
+	"slotwise/internal/randomc"
 	"slotwise/llvm/hexagon"
 )
 
 var (
-	programs  = flag.Int("programs", 6, "how many random programs to run")
+	programs  = flag.Int("programs", 48, "how many random programs to run")
+	perFile   = flag.Int("per-file", 6, "how many of them share a file")
 	firstSeed = flag.Int("first-seed", 1, "the seed of the first")
-	patience  = flag.Duration("patience", 5*time.Second, "how long llc's code may run")
-	keep      = flag.String("keep", "", "a folder for the programs that fail")
-	effort    = flag.Int("effort", hexagon.DefaultEffort, "the effort with which they are compiled")
+	keep      = flag.String("keep", "", "a folder for the files that fail")
+	csmiths   = flag.Int("csmith", 2, "how many of csmith's programs to run")
 )
 
-const csmithFlags = "--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-expr-complexity 6 --max-array-dim 2 --max-array-len-per-dim 5 --no-argc --concise"
+const hvxFlags = "-mhvx -mhvx-length=128b -fvectorize"
 
-// Even seeds are csmith's, and odd ones are loop kernels.
-func randomProgram(t *testing.T, seed int) string {
-	if seed%2 == 1 {
-		return kernelProgram(uint64(seed))
-	}
-	csmith := exec.CommandContext(t.Context(), needs(t, "csmith"), append(strings.Fields(csmithFlags), "--seed", fmt.Sprint(seed))...)
-	csmith.Dir = t.TempDir() // it leaves a file behind
-	return string(must(csmith.Output())(t))
+// builds are the ways in which files are compiled, in turn.
+var builds = []struct {
+	flags  string
+	effort int
+}{
+	{"-O2", 1}, {"-O2 " + hvxFlags, 0}, {"-O3 -g", 0}, {"-O2", 0},
+	{"-Os -fasynchronous-unwind-tables", 0}, {"-O2 " + hvxFlags, 0}, {"-O2 -fomit-frame-pointer", 0}, {"-O2", 3},
 }
 
-func TestRandomProgramsPrintTheSame(t *testing.T) {
-	e, ran := newEmulator(t), 0
-	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			source := randomProgram(t, seed)
-			module := load(t, source)
-			// LLVM's pipeliner can miscompile, and qemu 7.2 can run its :mem_noshuf packets wrongly.
-			want, err := e.run(t, e.plain(t, module, "-enable-pipeliner=false", "-slot1-store-slot0-load=false"), module, *patience)
-			if err != nil { // csmith's programs need not end, and llc can put two dead loads of one register in a packet
-				t.Skipf("with llc's own code: %v", err)
+func TestRandomProgramsPrintWhatAnUnoptimisedBuildDoes(t *testing.T) {
+	e := newEmulator(t)
+	for file := 0; file**perFile < *programs; file++ {
+		first, build := *firstSeed+file**perFile, builds[file%len(builds)]
+		t.Run(fmt.Sprint(first), func(t *testing.T) {
+			var options randomc.Options
+			var units []string
+			if strings.Contains(build.flags, "hvx") {
+				options.VectorBytes, units = 128, strings.Fields(hvxFlags)[:2]
 			}
-			ran++
-			options := hexagon.Options{Effort: *effort}
-			if seed%8 >= 6 {
-				options = advised(t, *effort)
+			source := randomc.Source(first, *perFile, options)
+			want := must(e.unoptimised(t, source, time.Minute, units...))(t)
+			if lines := bytes.Count(want, []byte("\n")); lines != *perFile {
+				t.Fatalf("%d programs ran", lines)
 			}
-			result := compile(t, module, options)
-			for _, f := range result.Functions {
-				if !f.Understood && !strings.Contains(f.Kept, "one at a time") {
-					t.Errorf("%s is not understood: %s", f.Name, f.Kept)
-				}
-			}
-			got, err := e.run(t, result.Assembly, module, time.Minute)
-			if err != nil || !bytes.Equal(got, want) {
-				t.Errorf("it prints something else than with llc (%v)", err)
-			}
-			if t.Failed() && *keep != "" {
-				stem := filepath.Join(*keep, fmt.Sprint(seed))
-				t.Log(os.WriteFile(stem+".c", []byte(source), 0o666), os.WriteFile(stem+".ll", module, 0o666), os.WriteFile(stem+".s", result.Assembly, 0o666))
-			}
+			e.expectRandom(t, source, want, build.effort, strings.Fields(build.flags)...)
 		})
 	}
-	if t.Logf("%d programs ran", ran); ran == 0 {
+}
+
+const csmithFlags = `--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-expr-complexity 6 --max-array-dim 2
+	--max-array-len-per-dim 5 --no-argc --concise --no-packed-struct`
+
+func TestCsmithsProgramsPrintWhatAnUnoptimisedBuildDoes(t *testing.T) {
+	e, ran := newEmulator(t), 0
+	for seed := *firstSeed; seed < *firstSeed+*csmiths; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			csmith := exec.CommandContext(t.Context(), needs(t, "csmith"), append(strings.Fields(csmithFlags), "--seed", fmt.Sprint(2*seed))...)
+			csmith.Dir = t.TempDir() // it leaves a file behind
+			source := string(must(csmith.Output())(t))
+			want, err := e.unoptimised(t, source, 10*time.Second)
+			if err != nil { // they need not end
+				t.Skip(err)
+			}
+			ran++
+			e.expectRandom(t, source, want, 1)
+		})
+	}
+	if ran == 0 {
 		t.Error("no program ran")
+	}
+}
+
+// expectRandom checks that a file is understood, prints what is wanted, and makes no misaligned access.
+func (e *emulator) expectRandom(t *testing.T, source string, want []byte, effort int, flags ...string) {
+	module := load(t, source, flags...)
+	result := compile(t, module, hexagon.Options{Effort: effort})
+	defer func() {
+		if t.Failed() && *keep != "" {
+			stem := filepath.Join(*keep, filepath.Base(t.Name()))
+			for extension, text := range map[string][]byte{".c": []byte(source), ".ll": module, ".s": result.Assembly} {
+				t.Log(stem+extension, flags, os.WriteFile(stem+extension, text, 0o666))
+			}
+		}
+	}()
+	for _, f := range result.Functions {
+		vectors := strings.Contains(f.Kept, "which is not modelled") && strings.Contains(strings.Join(flags, " "), "hvx")
+		if !f.Understood && !vectors && !strings.Contains(f.Kept, "one at a time") {
+			t.Errorf("%s is not understood: %s", f.Name, f.Kept)
+		}
+	}
+	for name, assembly := range map[string][]byte{"as compiled": result.Assembly, "with alignment checks": withAlignmentChecks(t, result.Assembly)} {
+		got, err := e.run(t, assembly, module, time.Minute)
+		if err != nil {
+			t.Errorf("%s: %.400v", name, err)
+			continue
+		}
+		for line := range bytes.Lines(want) {
+			if len(got) != len(want) || !bytes.Contains(got, line) {
+				t.Errorf("%s, it does not print %s", name, line)
+			}
+		}
 	}
 }

@@ -3,6 +3,7 @@ package hexagon
 import (
 	"context"
 
+	"slotwise/llvm/hexagon/hwloop"
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/sim"
 )
@@ -10,41 +11,22 @@ import (
 // MachineName is the built-in machine whose regions this package makes.
 const MachineName = "hexagon"
 
-// Regions returns what Compile would schedule in a module: its blocks before register allocation, and after it.
-// They are named SOURCE:FUNCTION:before:BLOCK and SOURCE:FUNCTION:after:BLOCK.
+// Regions returns the blocks that Compile would schedule in a module, named SOURCE:FUNCTION:after:BLOCK.
+// They are those after register allocation.
 func Regions(ctx context.Context, source string, module []byte) ([]*sim.Region, error) {
 	if err := checkTarget(source, module); err != nil {
 		return nil, err
 	}
-	c, err := newCompilation(ctx, module, Options{})
-	if err != nil {
-		return nil, err
-	}
-	u, err := c.unallocated(ctx)
-	if err != nil {
-		return nil, err
-	}
-	final, _, err := c.machineIR(ctx, c.module, afterPacketizer)
-	if err != nil {
-		return nil, err
-	}
+	functions, err := Functions(ctx, module)
 	var all []*sim.Region
-	for i, f := range final.Functions {
-		name := source + ":" + f.Name
-		var regions []*sim.Region
-		_, before := u.regions(name+":before", u.Functions[i])
-		for _, r := range before {
-			regions = append(regions, r.Region)
-		}
-		if code, err := u.subject(f.Name).read(f); err == nil {
-			regions = append(regions, code.Regions(name+":after")...)
-		}
-		for _, r := range regions {
+	for _, f := range functions {
+		name := source + ":" + f.Name()
+		for _, r := range f.Regions(name + ":after") {
 			r.Function = name
+			all = append(all, r)
 		}
-		all = append(all, regions...)
 	}
-	return all, nil
+	return all, err
 }
 
 // Functions returns llc's own final code for each function of a module that Compile would improve.
@@ -53,7 +35,10 @@ func Functions(ctx context.Context, module []byte) ([]*vliw.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	final, _, err := c.machineIR(ctx, c.module, afterPacketizer)
+	if c.module, err = hwloop.Guard(c.module); err != nil {
+		return nil, err
+	}
+	final, _, err := c.machineIR(ctx, c.module)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +48,11 @@ func Functions(ctx context.Context, module []byte) ([]*vliw.Function, error) {
 	}
 	var all []*vliw.Function
 	for _, f := range final.Functions {
-		if code, err := p.subject(f.Name).read(f); err == nil {
+		s := p.subject(f.Name)
+		if f, err = mended(f, s.unwinds()); err != nil {
+			return nil, err
+		}
+		if code, err := s.read(f); err == nil {
 			all = append(all, code)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -15,13 +14,8 @@ import (
 	"slotwise/llvm/mir"
 )
 
-// The passes at which machine IR leaves llc and comes back.
-const (
-	scheduler       = "machine-scheduler"
-	beforeScheduler = "-stop-before=" + scheduler
-	afterPacketizer = "-stop-after=hexagon-loop-align" // which follows it
-	toPrint         = "-start-after=hexagon-cfi"       // see unwind.go
-)
+// lastPass is where machine IR leaves llc and comes back. Only printing follows it.
+const lastPass = "livedebugvalues"
 
 // llcDefaults come before the user's flags. Small data needs a linker script and start-up code that set GP.
 var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner}
@@ -87,9 +81,9 @@ func optionName(flag string) string {
 	return name
 }
 
-// machineIR runs llc up to where a flag stops it, and returns its warnings too.
-func (t toolchain) machineIR(ctx context.Context, input []byte, stop string, flags ...string) (*mir.File, []byte, error) {
-	text, warnings, err := t.llc.Output(ctx, input, overriding(slices.Concat(flags, []string{stop}), t.flags)...)
+// machineIR runs llc up to its last pass, and returns its warnings too.
+func (t toolchain) machineIR(ctx context.Context, input []byte, flags ...string) (*mir.File, []byte, error) {
+	text, warnings, err := t.llc.Output(ctx, input, overriding(slices.Concat(flags, []string{"-stop-after=" + lastPass}), t.flags)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,11 +109,11 @@ const trapAddress = `custom "MisalignedCrash"`
 
 // handBack returns machine IR that llc reads again. Its verifier does not accept all of llc's own
 // packets, and is skipped for a function that is marked as having failed instruction selection.
-func handBack(module string, functions []*mir.Function, packetized bool) []byte {
+func handBack(module string, functions []*mir.Function) []byte {
 	file := mir.File{Module: module}
 	for _, f := range functions {
 		body := strings.ReplaceAll(tailCall.ReplaceAllString(f.Body, "$0, implicit-def $$pc"), trapAddress, "unknown-address")
-		file.Functions = append(file.Functions, f.With(body, "failedISel", strconv.FormatBool(packetized)))
+		file.Functions = append(file.Functions, f.WithReadableFrame().With(body, "failedISel", "true"))
 	}
 	return []byte(file.String())
 }

@@ -42,17 +42,29 @@ func withUnwindRules(f *mir.Function) (*mir.Function, error) {
 		code = append(code, s.rulesAfter(stated)...)
 		stated = s
 	}
-	for _, b := range blocks {
+	for i, b := range blocks {
 		if s, reached := onEntry[b.Number]; reached {
 			state(s)
 		}
 		for _, packet := range b.Instructions {
 			code = append(code, packet)
-			state(stated.after(packet, saves))
+			// Past a directive llc would not see a jump to the next block, and would leave out its label.
+			if i+1 == len(blocks) || !jumpsTo(packet, blocks[i+1]) || packet != b.Instructions[len(b.Instructions)-1] {
+				state(stated.after(packet, saves))
+			}
 		}
 		b.Instructions, code = code, nil
 	}
 	return f.With(mir.Body(blocks)), nil
+}
+
+func jumpsTo(packet *mir.Instruction, b *mir.Block) bool {
+	return slices.ContainsFunc(packet.Members(), func(in *mir.Instruction) bool {
+		return slices.ContainsFunc(in.Operands, func(o mir.Operand) bool {
+			number, ok := mir.BlockNumber(o.Text)
+			return ok && number == b.Number
+		})
+	})
 }
 
 // frameStates returns the state on entry to each block. All paths to a block build the same frame.
@@ -61,17 +73,27 @@ func frameStates(blocks []*mir.Block, saves []string) map[int]frameState {
 	for _, b := range blocks {
 		byNumber[b.Number] = b
 	}
-	onEntry := map[int]frameState{blocks[0].Number: {}}
-	for work := blocks[:1:1]; len(work) > 0; work = work[1:] {
+	pads := slices.DeleteFunc(slices.Clone(blocks), func(b *mir.Block) bool { return !b.IsLandingPad() })
+	onEntry := map[int]frameState{}
+	var work []*mir.Block
+	reach := func(b *mir.Block, state frameState) {
+		if _, seen := onEntry[b.Number]; !seen {
+			onEntry[b.Number], work = state, append(work, b)
+		}
+	}
+	for reach(blocks[0], frameState{}); len(work) > 0; work = work[1:] {
 		state := onEntry[work[0].Number]
 		for _, packet := range work[0].Instructions {
 			state = state.after(packet, saves)
+			if packet.Opcode == "EH_LABEL" { // every call that has a handler is made from the same frame
+				for _, pad := range pads {
+					reach(pad, state)
+				}
+				pads = nil
+			}
 		}
 		for _, s := range work[0].Successors {
-			if _, seen := onEntry[s.Block]; !seen && byNumber[s.Block] != nil {
-				onEntry[s.Block] = state
-				work = append(work, byNumber[s.Block])
-			}
+			reach(byNumber[s.Block], state)
 		}
 	}
 	return onEntry

@@ -47,6 +47,9 @@ func (b *Block) Origin() string {
 	return ""
 }
 
+// IsLandingPad reports whether exceptions enter the block.
+func (b *Block) IsLandingPad() bool { return strings.Contains(b.Header, "landing-pad") }
+
 // Blocks reads a function's body.
 func (f *Function) Blocks() ([]*Block, error) {
 	var (

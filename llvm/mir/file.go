@@ -90,9 +90,9 @@ func (f *Function) With(body string, keysAndValues ...string) *Function {
 	return &Function{Name: f.Name, Head: head, Body: body}
 }
 
-var location = regexp.MustCompile(`,? debug-location (!\d+|!DILocation\([^\n]*?\)+)`)
+var location = regexp.MustCompile(`(?m)^ *DBG_.*\n|,? debug-location (!\d+|!DILocation\([^\n]*?\)+)`)
 
-// Code returns the body without the places in the source that it came from, to compare it with another.
+// Code returns the body without its debug information, to compare it with another.
 func (f *Function) Code() string {
 	if !strings.Contains(f.Body, "debug-location") {
 		return f.Body

@@ -175,6 +175,15 @@ func (s *search) join(from, b *block) bool {
 			return false
 		}
 	}
+	if s.handlers && (len(b.preds) > 1 || b.pinned || b != from.next) {
+		if slices.ContainsFunc(body, func(o *op) bool { return o.is(isa.Call | isa.Opaque) }) {
+			return false
+		}
+	}
+	if len(e.tests) == 0 {
+		s.touch(from)
+		from.homes = slices.Concat(from.homes, b.homes)
+	}
 	then.tests = append(e.tests, then.tests...)
 	s.divert(from, b)
 	return s.end(from, slices.Concat(from.body(), body), then)

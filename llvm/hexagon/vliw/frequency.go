@@ -210,12 +210,3 @@ func (f *Function) reversePostorder() ([]*block, map[*block]int) {
 	}
 	return order, rank
 }
-
-// Runs returns how often a call is likely to run the code of each IR block, by the name that mir.Block.Origin gives.
-func (f *Function) Runs() map[string]float64 {
-	runs := map[string]float64{}
-	for b := range f.blocks() {
-		runs[b.origin()] = max(runs[b.origin()], b.runs[likely])
-	}
-	return runs
-}

@@ -29,6 +29,12 @@ type Function struct {
 	branches map[branch]bool // as LLVM left them
 
 	forbidden Forms
+	small     bool // size matters more than speed
+	handlers  bool // its calls must keep their order in the layout, by which exception tables know them
+
+	values   *values // nil if it has no variables to locate
+	steady   []*note // one for each variable that only ever has the result of one op
+	metadata map[string]string
 
 	size, maxSize int // in ops
 	cost          Cycles
@@ -39,6 +45,7 @@ type block struct {
 	number int
 	source *mir.Block       // nil for a new one
 	pinned bool             // it has a way in that cannot be redirected
+	rank   int              // in reverse postorder, as it was read: an edge that does not lead to a greater one goes back
 	stamp  int              // the last step that touched it
 	tries  [moveCount]int32 // by move: the excursions that it has opened here, since one that gained touched the block
 	state
@@ -51,6 +58,9 @@ type state struct {
 	fall  *block // where it goes if no branch is taken: next, or nil
 	ways  []way  // its successors, each once
 	preds []*block
+	homes []*home // the blocks whose code it runs, in order
+
+	alignment int32 // in bytes, or 0
 
 	previous, next *block // in the layout
 	alive          bool
@@ -89,6 +99,9 @@ func (f *Function) blocks() iter.Seq[*block] {
 	}
 }
 
+// Name is the function's symbol.
+func (f *Function) Name() string { return f.source.Name }
+
 // Cycles is the function's expected packets and stalls in one call, without those of its callees.
 func (f *Function) Cycles() Cycles { return f.cost }
 
@@ -99,7 +112,7 @@ func (f *Function) Ops() int { return f.size }
 func (f *Function) Clone() *Function {
 	clone, twins := *f, map[*block]*block{}
 	for b := range f.blocks() {
-		twins[b] = &block{number: b.number, source: b.source, pinned: b.pinned, tries: b.tries, state: b.state}
+		twins[b] = &block{number: b.number, source: b.source, pinned: b.pinned, rank: b.rank, tries: b.tries, state: b.state}
 	}
 	for b := range f.blocks() {
 		c := twins[b]
@@ -177,10 +190,18 @@ func (b *block) packets() iter.Seq2[int, int] {
 	}
 }
 
+// In a :mem_noshuf packet a load sees the store beside it. LLVM makes such packets, and repacking takes them apart.
+func (b *block) loadsAfterStore() bool {
+	return slices.ContainsFunc(b.slots, func(s slot) bool { return s.afterStore })
+}
+
 // measure times a block's packets.
 func (b *block) measure() {
 	b.cycles, b.head, b.tail, b.sketch.drawn = 0, timing{}, timing{}, false
 	for first, end := range b.packets() {
+		if b.ops[first].isLabel() {
+			continue
+		}
 		var packet timing
 		for i := first; i < end; i++ {
 			packet.add(b.ops[i].timingIn(b.slots[i].form))

@@ -156,6 +156,9 @@ func (s *search) lift(b *block, chosen []bool, entrances []entrance) int {
 		}
 		s.setOps(b, ops)
 		b.liveIn |= o.writes
+		if slices.ContainsFunc(entrances, func(in entrance) bool { return in.from.rank >= b.rank }) {
+			o = o.lapped()
+		}
 		for _, in := range entrances {
 			body := in.from.body()
 			if form := in.admit(o); in.from == b || !available(body, form) {

@@ -130,6 +130,8 @@ func (c *classes) clash(first, second *op, a, b address) bool {
 		return true
 	case !first.usesMemory() || !second.usesMemory():
 		return false
+	case (first.writes|second.writes)&frame != 0 && x != nil && y != nil: // one reloads the stack pointer
+		return true
 	case x == nil || y == nil:
 		apart := first.is(isa.Call) && second.isReload() || second.is(isa.Call) && first.isReload()
 		return !apart

@@ -22,6 +22,9 @@ type op struct {
 	passes                  regs // what it hands to other code, which sees its packet's results
 	leaves                  bool // it is a branch out of the function
 
+	serial int32 // names its results for values.go; 0 if it was not read as it is
+	laps   int8  // how many times it has been hoisted round a back edge, up to 2
+
 	traps       bool // the program may see its floating-point exceptions
 	saves       bool // it stores a register for the caller; an unwind rule cannot say "if"
 	beforeCalls bool // it changes an unwind rule, so a call must come in a later packet
@@ -133,6 +136,9 @@ func (o *op) isBranch() bool { return o.is(isa.Branch | isa.Return) }
 // isTableJump reports whether the op goes to one of several blocks, by a register.
 func (o *op) isTableJump() bool { return o.isBranch() && o.target == nil && !o.leaves }
 
+// isLabel reports whether the op only marks a place for an exception table.
+func (o *op) isLabel() bool { return o.code == opaqueCode && o.source.Opcode == "EH_LABEL" }
+
 func (o *op) isJump() bool { return o.code.Class == isa.JumpClass && o.target != nil }
 
 // guarded reports whether the op has a predicate.
@@ -176,6 +182,16 @@ func (o *op) under(predicate int32, sense int) *op {
 	copy(guarded.args[code.Guard+1:], o.args[code.Guard:])
 	guarded.symbolAt++
 	return guarded.derived()
+}
+
+// lapped returns the op, with one more lap counted.
+func (o *op) lapped() *op {
+	if o.laps > 1 {
+		return o
+	}
+	changed := *o
+	changed.laps++
+	return &changed
 }
 
 // same reports whether two ops compute the same from the same registers.

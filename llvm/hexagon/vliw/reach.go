@@ -2,7 +2,6 @@ package vliw
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"slotwise/llvm/hexagon/isa"
@@ -26,19 +25,8 @@ func (f *Function) locate() {
 	}
 }
 
-// padding bounds the bytes that align a block. LLVM aligns some short loops to 32 bytes after this package has run.
-func (b *block) padding() int32 {
-	align := 0
-	if b.source != nil && strings.Contains(b.source.Header, "align ") {
-		if match := alignment.FindStringSubmatch(b.source.Header); match != nil {
-			align, _ = strconv.Atoi(match[2])
-		}
-	}
-	if b.endsLoop() == b {
-		align = max(align, 32)
-	}
-	return int32(max(align-wordBytes, 0))
-}
+// padding bounds the bytes that align a block.
+func (b *block) padding() int32 { return max(b.alignment-wordBytes, 0) }
 
 // words counts a packet's instructions, and the extenders of their constants.
 func (b *block) words(first, end int) int32 {

@@ -22,6 +22,7 @@ type Facts struct {
 	StrictFP  bool                      // floating-point ops run exactly where the program runs them
 	Unwinds   bool                      // it has an unwind table, so no call shares a packet with the prologue
 	Forbidden Forms
+	Metadata  map[string]string // the module's, by name
 }
 
 // Forms is a set of the things that a packet can hold, and that a user can forbid.
@@ -45,6 +46,9 @@ type reader struct {
 	saveSlots map[string]string
 	reserved  regs
 	last      *block
+	serials   int32
+
+	recordCounts map[string]int // by the text of a debug record: the blocks that have it
 }
 
 // Read takes a function as LLVM's packetizer left it. The error says what in it is not understood.
@@ -59,23 +63,27 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 	if len(blocks) == 0 {
 		return nil, errors.New("it has no code")
 	}
-	r := reader{facts: facts, byNumber: map[int]*block{}, saveSlots: source.SaveSlots()}
-	r.Function = &Function{source: source, forbidden: facts.Forbidden}
+	r := reader{facts: facts, byNumber: map[int]*block{}, saveSlots: source.SaveSlots(), recordCounts: countRecords(blocks)}
+	r.Function = &Function{source: source, forbidden: facts.Forbidden, small: facts.Small, metadata: facts.Metadata}
 	r.memory = &classes{describe: facts.Describe, index: map[alias.Access]int{}}
 	for _, name := range facts.Reserved {
 		r.reserved |= operandRegs(parseRegister(name))
 	}
 	for _, b := range blocks {
-		if strings.Contains(b.Header, "landing-pad") || strings.Contains(b.Header, "inlineasm-br") {
-			return nil, errors.New("it has an exception handler or an asm goto")
+		if strings.Contains(b.Header, "inlineasm-br") {
+			return nil, errors.New("it has an asm goto")
 		}
-		r.byNumber[b.Number] = &block{number: b.Number, source: b, pinned: strings.Contains(b.Header, "address-taken")}
+		read := &block{number: b.Number, source: b, pinned: b.IsLandingPad() || strings.Contains(b.Header, "address-taken")}
+		read.homes, read.alignment = []*home{{}}, headerAlignment(b.Header)
+		r.byNumber[b.Number], r.handlers = read, r.handlers || b.IsLandingPad()
 		r.count = max(r.count, b.Number+1)
 	}
 	for _, b := range blocks {
 		if slices.ContainsFunc(b.Successors, func(s mir.Successor) bool { return r.byNumber[s.Block] == nil }) {
 			return nil, fmt.Errorf("%s leads to no block", b.Header)
 		}
+		// The labels around a call stand for its edge to a handler: see readOpaque.
+		b.Successors = slices.DeleteFunc(b.Successors, func(s mir.Successor) bool { return r.byNumber[s.Block].source.IsLandingPad() })
 	}
 	r.mend(blocks, facts.Peer)
 	for i, b := range blocks {
@@ -91,6 +99,7 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 		return nil, err
 	}
 	r.analyse()
+	r.valueNotes()
 	if r.maxSize = r.size; !facts.Small {
 		r.maxSize += r.size*growthPercent/100 + growthOps
 	}
@@ -109,7 +118,12 @@ func (r *reader) append(b *block) {
 // readBlock splits one of LLVM's blocks after each packet that branches.
 func (r *reader) readBlock(source, next *mir.Block) error {
 	parts := []*block{r.byNumber[source.Number]}
+	placed, followsBundle := 0, false // the notes so far that precede a packet
 	for _, in := range source.Instructions {
+		if isDebugRecord(in) {
+			r.readRecord(parts[len(parts)-1], in)
+			continue
+		}
 		inOrder := len(in.Bundled) > 0 && len(in.Operands) > 0 && in.Operands[0].Text == isa.NoShuffleFlag
 		ops, slots, err := r.readPacket(in.Members(), inOrder)
 		if err != nil {
@@ -117,12 +131,27 @@ func (r *reader) readBlock(source, next *mir.Block) error {
 		}
 		b := parts[len(parts)-1]
 		if len(ops) > 0 && len(b.branches()) > 0 {
-			b = &block{number: r.count}
+			before := b.homes[0]
+			b = &block{number: r.count, state: state{homes: []*home{{notes: slices.Clone(before.notes[placed:])}}}}
+			for i := range b.homes[0].notes {
+				b.homes[0].notes[i].after = 0
+			}
+			before.notes, placed = before.notes[:placed], 0
 			parts, r.count = append(parts, b), r.count+1
 		}
 		for i := range slots {
 			slots[i].packet = int32(len(b.ops))
+			r.serials++
+			ops[i].serial = r.serials
 		}
+		if len(in.Bundled) > 0 && len(ops) > 0 {
+			var leader *mir.Instruction
+			if followsBundle {
+				leader = in.Bundled[0]
+			}
+			r.placeRecords(b, placed, ops, leader)
+		}
+		placed, followsBundle = len(b.homes[0].notes), len(in.Bundled) > 0
 		b.ops, b.slots = append(b.ops, ops...), append(b.slots, slots...)
 	}
 	for _, b := range parts {
@@ -227,6 +256,10 @@ func (r *reader) analyse() {
 		if len(b.ops) == 0 && b.fall != nil {
 			b.head = b.fall.head
 		}
+	}
+	_, ranks := r.reversePostorder()
+	for b, rank := range ranks {
+		b.rank = rank
 	}
 	r.estimate()
 	r.locate()

@@ -23,7 +23,7 @@ type member struct {
 func (r *reader) readPacket(instructions []*mir.Instruction, inOrder bool) ([]*op, []slot, error) {
 	var members []member
 	for _, in := range instructions {
-		if in.Opcode == "KILL" || in.Opcode == "IMPLICIT_DEF" { // these only inform LLVM's own liveness
+		if in.Opcode == "KILL" || in.Opcode == "IMPLICIT_DEF" || isDebugRecord(in) { // these only inform LLVM's own liveness
 			continue
 		}
 		o, err := r.readOp(in)
@@ -105,7 +105,7 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	}
 	code := isa.Lookup(name)
 	switch {
-	case name == "INLINEASM", code != nil && code.Has(isa.Opaque) && !code.Has(isa.Branch|isa.Return|isa.Call|isa.Predicated|isa.NewValue):
+	case name == "INLINEASM", name == "EH_LABEL", code != nil && code.Has(isa.Opaque) && !code.Has(isa.Branch|isa.Return|isa.Call|isa.Predicated|isa.NewValue):
 		return readOpaque(in), nil
 	case code == nil || code.Has(isa.Opaque) || len(in.Operands) < len(code.Operands) || code.Has(isa.Predicated) && code.Guard == isa.None && !isFused(code):
 		return nil, fmt.Errorf("it uses %s, which is not modelled", in.Opcode)
@@ -123,13 +123,9 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	o.saves = code.Has(isa.Store) && len(in.Memory) == 1 && r.saveSlots[in.Memory[0].Place] != ""
 	o.beforeCalls = r.facts.Unwinds && (o.saves || code == allocframe())
 	done := o.derived()
-	switch {
-	case !code.Has(isa.Load | isa.Store), code.Has(isa.Return), strings.HasSuffix(name, "allocframe"):
-	case done.writes&frame == 0:
+	if code.Has(isa.Load|isa.Store) && !code.Has(isa.Return) && !strings.HasSuffix(name, "allocframe") {
 		done.memory = r.memory.add(in, done)
 		done.memory.valid = r.cannotFault(in, done)
-	default:
-		return nil, fmt.Errorf("%s loads the stack pointer, the frame pointer or the link register", name)
 	}
 	return done, nil
 }
@@ -197,6 +193,9 @@ func (r *reader) readEffects(o *op, implicit []mir.Operand) error {
 // readOpaque makes a barrier of an instruction. It may write only part of a register, or read a control register that holds predicates.
 func readOpaque(in *mir.Instruction) *op {
 	o := op{code: opaqueCode, source: in, passes: predicates | loops}
+	if in.Opcode == "EH_LABEL" { // a handler may read whatever outlives a call
+		o.passes = calleeSaved
+	}
 	for _, operand := range in.Operands {
 		r := operandRegs(parseRegister(operand.Register))
 		if o.passes |= r; operand.Def {

@@ -37,6 +37,7 @@ func (s *search) rotate(loop *block) bool {
 	s.setOps(epilogue, slices.Clone(body[:len(body)-moved]))
 	s.link(epilogue, exit, s.unlink(loop, exit))
 	epilogue.fall, loop.fall, epilogue.runs = exit, epilogue, entries
+	epilogue.homes, epilogue.rank, prologue.rank = loop.homes, loop.rank, before.rank
 
 	var skips Cycles
 	if counted {

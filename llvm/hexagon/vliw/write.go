@@ -1,7 +1,6 @@
 package vliw
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +11,12 @@ import (
 
 // Write returns the function as machine IR, for llc to take up after its packetizer. It has passed the checker.
 func (f *Function) Write() (*mir.Function, error) {
+	f.align()
 	if err := f.extendBranches(); err != nil {
 		return nil, err
 	}
 	var blocks []*mir.Block
+	variables := f.newTracker()
 	for b := range f.blocks() {
 		if err := f.check(b); err != nil {
 			return nil, err
@@ -24,26 +25,30 @@ func (f *Function) Write() (*mir.Function, error) {
 		for _, w := range b.ways {
 			out.Successors = append(out.Successors, mir.Successor{Block: w.to.number, Probability: uint32(b.chanceOf(w.to) * mir.Certain)})
 		}
-		for first, end := range b.packets() {
-			out.Instructions = append(out.Instructions, b.writePacket(first, end))
-		}
+		out.Instructions = b.writeCode(variables)
 		blocks = append(blocks, out)
 	}
 	return f.source.With(mir.Body(blocks), "tracksRegLiveness", "false"), nil
 }
 
-var alignment = regexp.MustCompile(`(, | \()align (\d+)(\)?)`)
-
-// header keeps a block's alignment where LLVM's rule for it still holds: the nops that pad
-// up to it run whenever the block before falls into it, so that must be rare.
-func (b *block) header() string {
-	switch {
-	case b.source == nil:
-		return "bb." + strconv.Itoa(b.number)
-	case b.previous != nil && b.previous.fall == b && 5*b.previous.flowTo(b)[likely] > b.runs[likely]:
-		return alignment.ReplaceAllString(b.source.Header, "${1}align 1$3")
+// writeCode returns a block's packets, and between them where its variables are.
+func (b *block) writeCode(variables *tracker) []*mir.Instruction {
+	var code []*mir.Instruction
+	if variables != nil {
+		variables.enter(b)
 	}
-	return b.source.Header
+	for first, end := range b.packets() {
+		packet := b.writePacket(first, end)
+		if variables != nil {
+			code = append(code, variables.before(first)...)
+			variables.run(b.ops[first:end])
+			if place := variables.location(b.ops[first:end]); place != "" && len(packet.Bundled) > 0 {
+				packet.Text = "BUNDLE 0, " + place
+			}
+		}
+		code = append(code, packet)
+	}
+	return code
 }
 
 func (b *block) chanceOf(to *block) float64 { return min(b.flowTo(to).over(b.runs)[likely], 1) }
