@@ -124,7 +124,7 @@ linters:
           files:
             - "${config-path}/report/**"
             - "!$test"
-          allow: [slotwise/report, slotwise/coordinator/search, slotwise/schema, slotwise/store, slotwise/task$, slotwise/internal/files]
+          allow: [slotwise/report, slotwise/coordinator/search, slotwise/schema, slotwise/store, slotwise/task$, slotwise/sim/view, slotwise/internal/files, slotwise/internal/paired]
           deny:
             - {pkg: slotwise/, desc: "report knows no particular task"}
         main:

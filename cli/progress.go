@@ -66,7 +66,11 @@ func (m *progressMeter) follow(ctx context.Context, st *store.Store, sweep strin
 			return err
 		default:
 			progress.Iterations = m.expect(ctx, st, stored.Definition, progress)
-			m.show(m.describe(progress, stored.Definition.MostRuns(), time.Now()) + m.obstacle(ctx, st))
+			runs := progress.Runs // which leaves out the configurations that were skipped
+			if search.Adaptive(stored.Definition) {
+				runs = stored.Definition.MostRuns()
+			}
+			m.show(m.describe(progress, runs, time.Now()) + m.obstacle(ctx, st))
 		}
 		select {
 		case <-ctx.Done():

@@ -9,13 +9,22 @@ import (
 	"slotwise/worker"
 )
 
+// The coordinator knows a task only by what it declares.
+func init() {
+	type params struct {
+		Prize  string `json:"prize" default:"gold" defines:"reward"`
+		Effort int    `json:"effort" default:"1" defines:"scores"`
+	}
+	schema.RegisterTask(&schema.TaskInfo{Name: "toy", Default: true, Params: schema.ParamsOf[params]()})
+}
+
 func TestWhatDefinesTheMetricStartsABoard(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t).start(2)
-	const rewards = "iterations: {value: 1}, reward: {values: [heuristic, optimal]}, depth: {values: [1, 2]}"
+	const rewards = "iterations: {value: 1}, prize: {values: [gold, silver]}, depth: {values: [1, 2]}"
 	c.submit(grid("by-reward", "1", rewards) + "metric: {name: reward, goal: maximize}\n")
 	c.submit(grid("by-speedup", "1", rewards))
-	c.submit(grid("efforts", "1", "iterations: {value: 1}, task: {value: hexagon}, compile_effort: {values: [0, 9]}"))
+	c.submit(grid("efforts", "1", "iterations: {value: 1}, effort: {values: [0, 9]}"))
 	c.settle()
 	c.expect("by-reward 2; by-speedup 1; efforts 2", "SELECT sweep, count(DISTINCT board) FROM leaderboard GROUP BY 1 ORDER BY 1")
 }

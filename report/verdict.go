@@ -3,14 +3,13 @@ package report
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	schedulers "slotwise/schedule"
-	"slotwise/sim"
+	"slotwise/internal/paired"
+	"slotwise/schema"
 	"slotwise/store"
 )
 
@@ -24,7 +23,8 @@ func (b board) Verdict() []string {
 		return []string{fmt.Sprintf("No configuration has a value of %s yet.", b.Metric)}
 	}
 	var lines []string
-	if b.Metric != "speedup" || len(winner.EvalScores) == 0 {
+	t := schema.TaskNamed(winner.Task)
+	if b.Metric != "speedup" || len(winner.EvalScores) == 0 || winner.EvalScores[0].Baseline != t.SpeedupBaseline {
 		line := fmt.Sprintf("The winner's %s is %s", b.Metric, score(winner.Eval.Mean))
 		if winner.Eval.Low != nil {
 			line += fmt.Sprintf(" (95%% interval over seeds alone: %s)", interval(winner.Eval))
@@ -33,9 +33,10 @@ func (b board) Verdict() []string {
 	}
 	switch {
 	case b.Tested && len(winner.TestScores) > 0:
-		lines = append(lines, "On the test regions "+againstBaseline(winner.TestScores))
+		lines = append(lines, fmt.Sprintf("On the test %ss %s", t.Item, againstBaseline(t.Item, winner.TestScores)))
 	case len(winner.EvalScores) > 0:
-		lines = append(lines, "On the eval regions, which also chose it, "+againstBaseline(winner.EvalScores))
+		finding := againstBaseline(t.Item, winner.EvalScores)
+		lines = append(lines, fmt.Sprintf("On the eval %ss, which also chose it, %s", t.Item, finding))
 	}
 	if len(b.Trials) > 1 && b.Trials[1].Complete {
 		lines = append(lines, b.againstRunnerUp(winner, b.Trials[1]))
@@ -43,9 +44,9 @@ func (b board) Verdict() []string {
 	return lines
 }
 
-func againstBaseline(seeds []store.SeedScores) string {
+func againstBaseline(item string, seeds []store.SeedScores) string {
 	s := speedupOf(seeds)
-	claim := "the winner's speedup is " + score(&s.mean)
+	claim := fmt.Sprintf("the winner's speedup over %s is %s", seeds[0].Baseline, score(&s.mean))
 	if len(s.influence) < 2 {
 		return claim + ". They are of one function, which gives no interval."
 	}
@@ -60,7 +61,7 @@ func againstBaseline(seeds []store.SeedScores) string {
 		finding = "slower than"
 	}
 	return fmt.Sprintf("%s (95%% interval over %s and %s: %s to %s; p = %.2g): %s the baseline.",
-		claim, counted(len(seeds), "seed"), counted(len(seeds[0].Regions), "region"),
+		claim, counted(len(seeds), "seed"), counted(len(seeds[0].Regions), item),
 		score(new(s.mean-margin)), score(new(s.mean+margin)), p, finding)
 }
 
@@ -95,14 +96,11 @@ type speedup struct {
 	influence  []float64 // of each function on the mean, to first order; they sum to 0
 }
 
-// blockNumber ends the name of one of a function's regions. Those are alike, so they count as one sample.
-var blockNumber = regexp.MustCompile(`\.\d+$`)
-
 func speedupOf(seeds []store.SeedScores) speedup {
 	functions := map[string]int{}
 	functionOf := make([]int, len(seeds[0].Regions))
 	for i, region := range seeds[0].Regions {
-		name := blockNumber.ReplaceAllString(region, "")
+		name := paired.FunctionOf(region)
 		if _, known := functions[name]; !known {
 			functions[name] = len(functions)
 		}
@@ -152,14 +150,10 @@ func pairedTest(seeds []store.SeedScores) float64 {
 			saved[i] += seed.HeuristicCycles[i] - seed.Cycles[i]
 		}
 	}
-	unit := 1.0
-	if slices.ContainsFunc(saved, func(cycles float64) bool { return cycles != math.Trunc(cycles) }) {
-		unit = 0.01 // expected cycles are fractions
+	functions := make([]string, len(saved))
+	for i, region := range seeds[0].Regions {
+		functions[i] = paired.FunctionOf(region)
 	}
-	regions, differences := make([]*sim.Region, len(saved)), make([]int, len(saved))
-	for i, name := range seeds[0].Regions {
-		regions[i], differences[i] = &sim.Region{Name: name}, int(math.Round(saved[i]/unit))
-	}
-	p, _ := schedulers.PairedTest(regions, differences)
+	p, _ := paired.TestFractions(functions, saved)
 	return p
 }

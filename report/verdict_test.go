@@ -12,7 +12,7 @@ import (
 
 // saving returns a seed's scores on 60 regions of 25 cycles.
 func saving(saved func(region int) float64) store.SeedScores {
-	var scores store.SeedScores
+	scores := store.SeedScores{Baseline: "swing"}
 	for i := range 60 {
 		scores.Regions = append(scores.Regions, fmt.Sprint("f", i))
 		scores.HeuristicCycles = append(scores.HeuristicCycles, 25)
@@ -26,7 +26,7 @@ func TestAVerdictAllowsForTheRegions(t *testing.T) {
 		seed := saving(func(region int) float64 { return float64(min(max(helped-region, 0), 1)) })
 		winner := store.Standing{Rank: new(1), EvalScores: []store.SeedScores{seed, seed, seed}}
 		got := strings.Join(board{Metric: "speedup", Trials: []store.Standing{winner}}.Verdict(), " ")
-		if !strings.Contains(got, want) || !strings.Contains(got, "speedup is") {
+		if !strings.Contains(got, want) || !strings.Contains(got, "speedup over swing is") {
 			t.Errorf("with %d regions helped: %s", helped, got)
 		}
 	}

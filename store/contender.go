@@ -8,6 +8,7 @@ type SeedScores struct {
 	Test                    bool // else it is the eval corpus
 	Regions                 []string
 	Cycles, HeuristicCycles []float64
+	Baseline                string // what HeuristicCycles are of
 }
 
 // addScores gives the first two trials of each board the evaluations behind their means.
@@ -22,10 +23,13 @@ func (r *Reader) addScores(ctx context.Context, sweep string, standings []Standi
 	}
 	scores, err := readAll[SeedScores](ctx, r, "contenders", sweep, trials, iterations)
 	for _, seed := range scores {
-		if s := contenders[seed.Trial]; seed.Test {
-			s.TestScores = append(s.TestScores, seed)
-		} else {
-			s.EvalScores = append(s.EvalScores, seed)
+		seeds := &contenders[seed.Trial].EvalScores
+		if seed.Test {
+			seeds = &contenders[seed.Trial].TestScores
+		}
+		// A seed that was added under a later release may have another baseline.
+		if len(*seeds) == 0 || (*seeds)[0].Baseline == seed.Baseline {
+			*seeds = append(*seeds, seed)
 		}
 	}
 	return err

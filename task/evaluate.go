@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math"
-	"slices"
 
 	"slotwise/internal/paired"
 	"slotwise/schema"
@@ -59,20 +57,14 @@ func summarise(s *schema.Scores) map[string]float64 {
 const PValue = "p_value"
 
 func significance(s *schema.Scores) float64 {
-	// The test counts in whole units, so expected cycles go in thousandths.
-	unit := 1.0
-	isFraction := func(cycles float64) bool { return cycles != math.Trunc(cycles) }
-	if slices.ContainsFunc(s.Cycles, isFraction) || slices.ContainsFunc(s.HeuristicCycles, isFraction) {
-		unit = 0.001
-	}
-	differences := make([]int, len(s.Cycles))
+	differences := make([]float64, len(s.Cycles))
 	for i, ours := range s.Cycles {
-		differences[i] = int(math.Round((s.HeuristicCycles[i] - ours) / unit))
+		differences[i] = s.HeuristicCycles[i] - ours
 	}
 	groups := s.Functions
 	if groups == nil {
 		groups = s.Regions
 	}
-	p, _ := paired.Test(groups, differences)
+	p, _ := paired.TestFractions(groups, differences)
 	return p
 }

@@ -4,6 +4,7 @@ package paired
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 )
 
@@ -50,3 +51,21 @@ func Test(groups []string, differences []int) (p float64, count int) {
 	}
 	return min(p, 1), len(byGroup)
 }
+
+// TestFractions is Test for differences that need not be whole, such as expected cycles. It counts those in thousandths.
+func TestFractions(groups []string, differences []float64) (p float64, count int) {
+	unit := 1.0
+	if slices.ContainsFunc(differences, func(d float64) bool { return d != math.Trunc(d) }) {
+		unit = 0.001
+	}
+	whole := make([]int, len(differences))
+	for i, d := range differences {
+		whole[i] = int(math.Round(d / unit))
+	}
+	return Test(groups, whole)
+}
+
+var blockSuffix = regexp.MustCompile(`\.\d+$`)
+
+// FunctionOf names the function that a region came from, going by its name alone: that is, without a final ".N".
+func FunctionOf(region string) string { return blockSuffix.ReplaceAllString(region, "") }

@@ -1,6 +1,6 @@
 -- name: read_contenders
 -- For the trials in $2: each seed's own evaluation at the iteration in $3, and its best checkpoint's test.
-SELECT DISTINCT ON (r.id, e.request IS NULL) r.trial, e.request IS NOT NULL, n.names, e.cycles, e.heuristic_cycles
+SELECT DISTINCT ON (r.id, e.request IS NULL) r.trial, e.request IS NOT NULL, n.names, e.cycles, e.heuristic_cycles, e.baseline
 FROM unnest($2::integer[], $3::integer[]) AS c (trial, iteration)
 JOIN store.trial t ON t.sweep_id = (SELECT id FROM store.sweep WHERE name = $1) AND t.number = c.trial
 JOIN store.run r ON r.sweep_id = t.sweep_id AND r.trial = t.number AND r.state <> 'failed'
