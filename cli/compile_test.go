@@ -3,30 +3,46 @@ package cli
 import (
 	"bytes"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"slotwise/internal/llvmtest"
-	"slotwise/llvm/hexagon"
 )
+
+// runCompiler returns all that a command prints, notes included.
+func runCompiler(t *testing.T, line string) string {
+	var out strings.Builder
+	root := newRootCommand()
+	root.SetArgs(strings.Fields(line))
+	root.SetOut(&out)
+	root.SetErr(&out)
+	if err := root.ExecuteContext(t.Context()); err != nil {
+		out.WriteString("error: " + err.Error())
+	}
+	return out.String()
+}
 
 func TestCompileStandsInForACompiler(t *testing.T) {
 	llvmtest.Tool(t, "clang")
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile("sum.c", []byte("int sum(int *p) { int s = 0; while (*p) s += *p++ * SCALE; return s; }"), 0o666); err != nil {
+	const source = "int sum(int *p) { int s = 0; while (*p) s += *p++ * SCALE; return s; }"
+	if err := os.WriteFile("sum.c", []byte(source), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range [][2]string{
-		{"-c sum.c -D SCALE=3 -MMD --effort 0 --report", "llc's cycles"},
+		{"-c sum.c -D SCALE=3 -MMD --effort 0 --report", "clang's cycles"},
 		{"sum.c -DSCALE=3 --effort=0 -o -", "sum:"},
 		{"sum.c -o sum.o", "undeclared identifier 'SCALE'"},
 		{"sum.c -o sum.c", "is an input"},
 		{"sum.c -o sum", "does not link"},
 		{"sum.c -DSCALE=3 --target=x86_64-linux -mcpu=generic", "error: "},
+		{"sum.c -DSCALE=3 --effort 0 --exempt sum --json", `{"file":"sum.c","function":"sum","understood":false`},
+		{"sum.c -DSCALE=3 --effort 0 --exempt smu", "--exempt smu matches no function"},
+		{"sum.c --exempt [", "cannot exempt"},
+		{"--report", "name a file"},
 		{"sum.c --without polcy", `did you mean "policy"`},
 	} {
-		if out := runInProcess(t, strings.Fields("compile "+c[0])...); !strings.Contains(out, c[1]) {
+		if out := runCompiler(t, "compile "+c[0]); !strings.Contains(out, c[1]) {
 			t.Errorf("%s: want %q in:\n%s", c[0], c[1], out)
 		}
 	}
@@ -37,28 +53,46 @@ func TestCompileStandsInForACompiler(t *testing.T) {
 	}
 }
 
-// Every argument goes to one side, and what is accepted names its input and an output that is not that.
+func TestCCTakesItsOwnFlagsAnywhere(t *testing.T) {
+	llvmtest.Tool(t, "clang")
+	t.Chdir(t.TempDir())
+	const source = "int sum(int *p) { int s = 0; while (*p) s += *p++; return s; }"
+	if err := os.WriteFile("sum.c", []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv(exemptVariable, "other, su?")
+	for _, c := range [][2]string{
+		{"--slotwise-effort=0 --target=hexagon -O2 -c sum.c --slotwise-report", "sum.c: note: sum keeps LLVM's code"},
+		{"-c sum.c --slotwise-effort=12", "--slotwise-effort must be from"},
+		{"-c sum.c --slotwise-efort=1", "unknown flag: --slotwise-efort"},
+		{"-c absent.c", "error: exit status 1"},
+		{"--help", "--slotwise-exempt"},
+		{"--version", "clang version"},
+	} {
+		if out := runCompiler(t, "cc "+c[0]); !strings.Contains(out, c[1]) {
+			t.Errorf("%s: want %q in:\n%s", c[0], c[1], out)
+		}
+	}
+}
+
+// Every argument goes to one side, or is one of those that choose the stage.
 func FuzzCompileArguments(f *testing.F) {
-	f.Add("-c\na.c\n-o\na.o\n--effort=2\n-D\n-o\n-MMD\n-G8\n-mllvm\n-x=1\n--without\nmoves,policy")
+	f.Add("-c\na.c\n-o\na.o\n--effort=2\n-MMD\n-G8\n-mllvm\n-opt-bisect-limit=1\n--without\nmoves,policy")
 	f.Add("--json\n-ob.s\n-mv68\n-mcpu=hexagonv67\n--\n--target=hexagon\na.ll\n-S")
 	f.Fuzz(func(t *testing.T, text string) {
 		args, c := strings.Split(text, "\n"), &compileCommand{Command: newCompileCommand(nil)}
 		own, others := c.partition(args)
-		if lost := len(args) - len(own) - len(others); lost != 0 && (lost != 1 || !slices.Contains(args, "--")) {
-			t.Fatalf("%q became %q and %q", args, own, others)
+		left := map[string]int{}
+		for _, arg := range args {
+			left[arg]++
 		}
-		line, err := hexagon.ParseCommandLine(others)
-		if c.Flags().Parse(own) != nil || err != nil {
-			return
+		for _, arg := range append(own, others...) {
+			left[arg]--
 		}
-		if c.output, _ = c.Flags().GetString("output"); c.check(line) != nil {
-			return
-		}
-		if !slices.Contains(args, line.Input) || c.output == "" || c.output == line.Input && hexagon.IsSource(line.Input) {
-			t.Errorf("%q compiles %q to %q", args, line.Input, c.output)
-		}
-		if flags := line.ClangFlags(c.output); hexagon.TakesValue(line.Input) || slices.ContainsFunc(line.LLC, func(flag string) bool { return !strings.HasPrefix(flag, "-") }) {
-			t.Errorf("%q gives clang %q and llc %q", args, flags, line.LLC)
+		for arg, n := range left {
+			if n < 0 || n > 0 && arg != "--" && arg != "-c" && arg != "-S" {
+				t.Fatalf("%q became %q and %q", args, own, others)
+			}
 		}
 	})
 }

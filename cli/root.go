@@ -27,6 +27,7 @@ var commands = []struct {
 		newScheduleCommand,
 		newCompareCommand,
 		newCompileCommand,
+		newCCCommand,
 		newDistributeCommand,
 	}},
 	{"Train:", []newCommand{
@@ -73,7 +74,7 @@ func (e exitStatus) Error() string { return fmt.Sprint("exit status ", int(e)) }
 func Main() {
 	ctx := untilSignal()
 	root := newRootCommand()
-	root.SetArgs(protectSQLComments(os.Args[1:]))
+	root.SetArgs(protectSQLComments(commandLine(os.Args)))
 	cmd, err := root.ExecuteContextC(ctx)
 	if errors.Is(err, worker.ErrHung) && ctx.Err() == nil {
 		err = restart(cmd, err)

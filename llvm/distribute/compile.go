@@ -35,7 +35,11 @@ type unit struct {
 	module   *ir.Module
 }
 
-func compile(ctx context.Context, path string, options Options) (*unit, error) {
+// KeepLines asks for remarks of no pass, so that clang keeps source lines without emitting debug information.
+const KeepLines = "-Rpass=^$"
+
+// runFrontEnd returns a file's IR before any pass.
+func runFrontEnd(ctx context.Context, path string, options Options) ([]byte, error) {
 	if !llvm.IsC(path) {
 		return nil, files.Errorf(path, 0, "expected %s; flags for clang go after --", llvm.CFiles)
 	}
@@ -46,14 +50,9 @@ func compile(ctx context.Context, path string, options Options) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &unit{}
-	if u.opt, err = llvm.Find(ctx, "opt"); err != nil {
-		return nil, err
-	}
-	// Asking for remarks, of no pass, has clang keep source lines without emitting debug information.
-	flags := slices.Concat([]string{"-O3", "-Rpass=^$"}, options.Flags, []string{"-Xclang", "-disable-llvm-passes"})
-	var warnings []byte
-	if u.frontEnd, warnings, err = llvm.EmitIR(ctx, clang, path, flags); err != nil {
+	flags := slices.Concat([]string{"-O3", KeepLines}, options.Flags, []string{"-Xclang", "-disable-llvm-passes"})
+	text, warnings, err := llvm.EmitIR(ctx, clang, path, flags)
+	if err != nil {
 		return nil, err
 	}
 	if options.Warnings != nil { // the second step sees only IR, and cannot give them
@@ -62,14 +61,22 @@ func compile(ctx context.Context, path string, options Options) (*unit, error) {
 		}
 	}
 	if !slices.ContainsFunc(options.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-march=") }) {
-		u.frontEnd = bytes.ReplaceAll(u.frontEnd, []byte(defaultCPU), nil)
+		text = bytes.ReplaceAll(text, []byte(defaultCPU), nil)
 	}
-	text, err := u.opt.Run(ctx, u.frontEnd, "-S", simplify, keepInterfaces, keepStores)
+	return text, nil
+}
+
+func newUnit(ctx context.Context, path string, frontEnd []byte) (*unit, error) {
+	opt, err := llvm.Find(ctx, "opt")
 	if err != nil {
 		return nil, err
 	}
-	u.module, err = ir.Parse(path+", as IR", text)
-	return u, err
+	text, err := opt.Run(ctx, frontEnd, "-S", simplify, keepInterfaces, keepStores)
+	if err != nil {
+		return nil, err
+	}
+	module, err := ir.Parse(path+", as IR", text)
+	return &unit{opt: opt, frontEnd: frontEnd, module: module}, err
 }
 
 // target returns a function's vector unit, and whether that is a guess because its CPU is still open.

@@ -32,6 +32,7 @@ type Options struct {
 	Flags    []string  // for clang
 	Warnings io.Writer // gets clang's, unless it is nil
 	Choose   func(*fission.Model) (fission.Plan, error)
+	Exempt   []string // path.Match patterns of the symbols whose loops are left alone
 	// Force applies every plan that is legal, whether or not it pays, from two trips up.
 	Force bool
 }
@@ -47,7 +48,16 @@ type candidate struct {
 // File returns IR that `clang -O3` can finish, and a decision for each loop, in the order of the source.
 // No pass has touched a function with no distributed loop, so it compiles just as it would have.
 func File(ctx context.Context, path string, options Options) ([]byte, []*Decision, error) {
-	u, err := compile(ctx, path, options)
+	frontEnd, err := runFrontEnd(ctx, path, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Module(ctx, path, frontEnd, options)
+}
+
+// Module is File for the IR that clang's front end has made of a file, before any pass.
+func Module(ctx context.Context, path string, frontEnd []byte, options Options) ([]byte, []*Decision, error) {
+	u, err := newUnit(ctx, path, frontEnd)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,6 +105,10 @@ func (u *unit) plan(ctx context.Context, path string, options Options) (decision
 			file, line := l.position()
 			d := &Decision{File: cmp.Or(file, path), Line: line, Function: ir.Unquote(f.Name[1:])}
 			decisions = append(decisions, d)
+			if llvm.IsExempt(d.Function, options.Exempt) {
+				d.Reason = "its function is exempt"
+				continue
+			}
 			a, err := analyse(l, fmt.Sprintf("%s:%d:%s:%d", d.File, d.Line, d.Function, i+1), accesses)
 			if err != nil {
 				d.Reason = err.Error()
@@ -157,8 +171,8 @@ func (c *candidate) decide(options Options) error {
 		return fmt.Errorf("its %d trips are too few", g.Trips)
 	case c.MaxTrips > 0 && g.Trips > c.MaxTrips:
 		return errors.New("its arrays fit no cache, and it already runs as fast as memory feeds it")
-	case m.Idle().Loss(plan) > maxLoss:
-		return errors.New("its plan would lose if its conditions seldom hold")
+	case m.WorstLoss(plan, c.paths()) > maxLoss:
+		return errors.New("its plan would lose if its conditions always went one way")
 	case open && fission.NewModel(g, fission.SSE2).Loss(plan) > maxLoss:
 		return errors.New("its plan would lose on a CPU without AVX2; name the CPU with -- -march=CPU")
 	}

@@ -154,3 +154,17 @@ func TestClangsWarningsAreHandedOn(t *testing.T) {
 		t.Errorf("got %q", warnings.String())
 	}
 }
+
+func TestAConditionalLoopIsJudgedByItsWorstPath(t *testing.T) {
+	t.Parallel()
+	const source = `float level[2000], hold[2001], key[2000], gain[2000], bias[2000];
+#define EACH for (int t = 0; t < 2000; t++)
+void either(void) { EACH if (key[t] > 1) hold[t + 1] = level[t] * gain[t] + 3; else level[t] = hold[t] * gain[t] + bias[t]; }
+void seldom(void) { EACH if (key[t] > 1) level[t] = hold[t] / gain[t] / bias[t], hold[t + 1] = gain[t] / key[t] / bias[t]; }`
+	_, decisions, _ := assembly(t, source, "-march=x86-64-v3")
+	for i, want := range []string{"in either: distributed", "in seldom: left alone: its plan would lose if its conditions"} {
+		if !strings.Contains(decisions[i].String(), want) {
+			t.Errorf("got %v, want %q", decisions[i], want)
+		}
+	}
+}

@@ -6,33 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"slotwise/llvm/codegen"
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
 )
 
 // WholeModule is the name of the only Outcome of a module that llc compiled by itself.
-const WholeModule = "(the whole module)"
+const WholeModule = codegen.WholeModule
 
-// Outcome is what became of one function. Cycles are those of one call, without its callees',
-// by LLVM's static estimate of how often each block runs.
-type Outcome struct {
-	Name       string `json:"function"`
-	Understood bool   `json:"understood"`
-	Kept       string `json:"kept,omitempty"` // why it has LLVM's own code, if it does
-	From       string `json:"from,omitempty"` // the version that won, if not llc's own: a setting
-
-	Before    float64   `json:"llvm_cycles"`
-	After     float64   `json:"cycles"`
-	OpsBefore int       `json:"llvm_instructions"`
-	OpsAfter  int       `json:"instructions"`
-	Versions  []Version `json:"versions,omitempty"` // those that differ from llc's own
-}
-
-// Version is another version of a function, as llc left it.
-type Version struct {
-	From   string  `json:"from"`
-	Cycles float64 `json:"cycles"`
-}
+// Outcome is what became of one function.
+type Outcome = codegen.Outcome
 
 // workPerOp is the search's budget for each of a function's instructions, at effort 0.
 const workPerOp = 1500
@@ -76,7 +59,7 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 		}
 		if f, err := s.read(code); err == nil && (f.Ops() <= size || !s.small()) {
 			entrants, seen = append(entrants, entrant{f, v.origin}), append(seen, text)
-			outcome.Versions = append(outcome.Versions, Version{v.origin, f.Cycles().Likely()})
+			outcome.Versions = append(outcome.Versions, codegen.Version{From: v.origin, Cycles: f.Cycles().Likely()})
 		}
 	}
 	best, err := c.race(ctx, entrants, workPerOp*int64(size)<<c.Effort)

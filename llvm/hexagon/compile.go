@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"slotwise/llvm/codegen"
 	"slotwise/llvm/hexagon/hwloop"
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
@@ -48,11 +49,7 @@ type Options struct {
 }
 
 // Result is a compiled module.
-type Result struct {
-	Assembly  []byte
-	Functions []Outcome
-	Warnings  []byte // llc's own
-}
+type Result = codegen.Result
 
 // Compile returns the assembly of a module of optimised IR. It depends only on the IR, the options and LLVM's version.
 func Compile(ctx context.Context, module []byte, options Options) (*Result, error) {

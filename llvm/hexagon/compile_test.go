@@ -102,21 +102,6 @@ func TestRegionsLowerOntoTheBuiltInMachine(t *testing.T) {
 	}
 }
 
-func TestCommandLine(t *testing.T) {
-	line := must(hexagon.ParseCommandLine(strings.Fields("-O1 -c -I inc -include x.c src/a.c -O3 -MMD -G 8 -mllvm -x=1 -L lib -mllvm -x2")))(t)
-	got := [][]string{{line.Input, line.DefaultOutput()}, line.LLC, line.ClangFlags("out/a.o")}
-	for i, want := range []string{"src/a.c a.o", "-O3 -hexagon-small-data-threshold=8 -x=1 -x2", "-O1 -I inc -include x.c -O3 -MMD -G 8 -mllvm -x=1 -L lib -mllvm -x2 -MF out/a.d -MQ out/a.o"} {
-		if strings.Join(got[i], " ") != want {
-			t.Errorf("got %q, want %q", got[i], want)
-		}
-	}
-	for _, mistake := range []string{"", "a.c b.c", "a.c -E", "a.c -I", "a.ll --efort", "a.c --version", "a.ll -mllvm -help", "a.ll -mllvm=-o=x", "a.ll -mllvm b.ll"} {
-		if _, err := hexagon.ParseCommandLine(strings.Fields(mistake)); err == nil {
-			t.Errorf("%q is accepted", mistake)
-		}
-	}
-}
-
 func TestVariadicFunctionsAndAnOverwrittenReturnAddress(t *testing.T) {
 	e := newEmulator(t)
 	module := load(t, `long write(int, const void *, unsigned);
@@ -136,17 +121,6 @@ func TestVariadicFunctionsAndAnOverwrittenReturnAddress(t *testing.T) {
 	want, result := must(e.run(t, e.plain(t, module), module, time.Minute))(t), compile(t, module, advised(t, 2))
 	if got := must(e.run(t, result.Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
 		t.Error("it prints something else than with llc")
-	}
-}
-
-func TestAnObjectOfOnlyDataIsForTheSameCPU(t *testing.T) {
-	module := load(t, "int table[2] = {1, 2};")
-	for flag, want := range map[string]byte{"-O2": 0x67, "-mv68": 0x68} {
-		flags := must(hexagon.ParseCommandLine([]string{"a.c", flag}))(t).LLC
-		object := must(hexagon.Assemble(t.Context(), compile(t, module, hexagon.Options{LLCFlags: flags}).Assembly, module, flags...))(t)
-		if got := object[36]; got != want { // e_flags
-			t.Errorf("%s gives an object for V%x", flag, got)
-		}
 	}
 }
 

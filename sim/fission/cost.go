@@ -10,7 +10,8 @@ type Model struct {
 	*Graph
 	Target Target
 
-	busy      *Model // in an Idle model, the one that it was made from
+	busy      *Model // in the model of one path, the one that it was made from
+	path      []bool // in the model of one path, the ops that run
 	streams   []stream
 	timings   []timing // by op
 	latencies []Cost   // by component: of its slowest recurrence, for each trip
@@ -135,7 +136,7 @@ func (m *Model) throughput(part Set, lanes int) Cost {
 		if m.imports(part, i) {
 			slots, loads = slots+slotCost, loads+loadCost
 		}
-		if m.holders[i]&part == 0 || m.skips(&m.Ops[i], lanes) {
+		if m.holders[i]&part == 0 || m.skips(i, lanes) {
 			continue
 		}
 		if m.exports(part, i) {
@@ -210,7 +211,7 @@ func (m *Model) recurrence(c int) Cost {
 				start = max(start, at(from, arg))
 			}
 			latency := Cost(m.timings[i].latency) * Cycle
-			if m.skips(&m.Ops[i], 1) {
+			if m.skips(i, 1) {
 				latency = 0
 			}
 			for _, d := range flows {

@@ -1,0 +1,36 @@
+package driver
+
+import (
+	"strings"
+
+	"slotwise/llvm/codegen"
+)
+
+// backends lists each back end under a prefix of the triples that it serves. The first match wins.
+var backends = []struct {
+	prefix  string
+	backend *codegen.Backend
+}{
+	{"hexagon", &hexagonBackend},
+}
+
+// defaultTriple is the target of Compile for C, if no flag names one.
+const defaultTriple = "hexagon-unknown-linux-musl"
+
+// backendFor returns nil for a target that has none.
+func backendFor(triple string) *codegen.Backend {
+	for _, entry := range backends {
+		if strings.HasPrefix(triple, entry.prefix) {
+			return entry.backend
+		}
+	}
+	return nil
+}
+
+func knownTargets() string {
+	var names []string
+	for _, entry := range backends {
+		names = append(names, strings.TrimSuffix(entry.prefix, "-"))
+	}
+	return strings.Join(names, ", ")
+}

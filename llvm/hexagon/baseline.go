@@ -1,0 +1,31 @@
+package hexagon
+
+import (
+	"context"
+
+	"slotwise/llvm/codegen"
+)
+
+// Baseline prices the code that unmodified llc makes of each function, with its software pipeliner.
+// A function that the model cannot read is left out.
+func Baseline(ctx context.Context, module []byte, llcFlags []string) (map[string]codegen.Cost, error) {
+	c, err := newCompilation(ctx, module, Options{LLCFlags: overriding([]string{"-enable-pipeliner=true"}, llcFlags)})
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := c.machineIR(ctx, c.module)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.program(file)
+	if err != nil {
+		return nil, err
+	}
+	costs := map[string]codegen.Cost{}
+	for _, code := range file.Functions {
+		if f, err := p.subject(code.Name).read(code); err == nil {
+			costs[code.Name] = codegen.Cost{Cycles: f.Cycles().Likely(), Ops: f.Ops()}
+		}
+	}
+	return costs, nil
+}

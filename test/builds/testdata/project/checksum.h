@@ -1,0 +1,2 @@
+#define MODULUS 251
+unsigned checksum(const char *text);
