@@ -23,7 +23,7 @@ const (
 var dotStart = regexp.MustCompile(`^(?:\s|//.*|#.*|(?s:/\*.*?\*/))*(?i:strict|digraph|graph)\b`)
 
 func hasDOTName(file string) bool {
-	extension := strings.ToLower(filepath.Ext(file))
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(file), ".gz"))
 	return extension == ".dot" || extension == ".gv"
 }
 
@@ -43,9 +43,10 @@ func parseDOT(file string, text []byte) (regions []*Region, err error) {
 	if lexer.err != nil {
 		return nil, lexer.err
 	}
+	base := strings.TrimSuffix(filepath.Base(file), ".gz")
 	for i, graph := range graphs {
 		// Tools give every graph the same name, or none, so the file's is the one that users know.
-		r := &Region{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), File: file, Line: graph.start}
+		r := &Region{Name: strings.TrimSuffix(base, filepath.Ext(base)), File: file, Line: graph.start}
 		if len(graphs) > 1 {
 			r.Name += "." + cmp.Or(graph.name, strconv.Itoa(i))
 		}

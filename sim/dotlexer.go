@@ -95,6 +95,8 @@ func (l *dotLexer) skipBlanks() {
 		switch {
 		case strings.HasPrefix(l.rest, "//"), strings.HasPrefix(l.rest, "#"):
 			l.takeAll(func(c byte) bool { return c != '\n' && c != '\r' })
+		case strings.HasPrefix(l.rest, files.BOM): // of a file that was joined to another
+			l.take(len(files.BOM))
 		case strings.HasPrefix(l.rest, "/*"):
 			if size := strings.Index(l.rest[2:], "*/"); size >= 0 {
 				l.take(size + len("/**/"))

@@ -71,25 +71,29 @@ func decodeWhole[T int | int64](decoder *jsontext.Decoder, whole *T) error {
 	return nil
 }
 
-// DecodeLines hands each JSON object in text to visit, with the line it starts on. It refuses
-// a key that is given twice, or one that T lacks, and then suggests one of keys for it.
+// DecodeLines hands each JSON object in text to visit, with the line it starts on. The objects may stand in arrays.
+// It refuses a key that is given twice, or one that T lacks, and then suggests one of keys for it.
 func DecodeLines[T any](file string, text []byte, keys []string, visit func(value *T, line int) error) error {
 	type object struct {
-		value *T
+		value *T // nil for a mistake between objects
 		start int
-		err   error // whose offset counts from base
-		base  int
+		err   error // whose offset counts from start
 	}
 	parts, _ := Map(cutLines(text), func(part [2]int) (objects []object, _ error) {
-		// It may read past its part, so that a missing bracket gets the same message wherever it is.
-		decoder := jsontext.NewDecoder(bytes.NewBuffer(text[part[0]:]), strictJSON)
-		for {
-			o := object{value: new(T), base: part[0]}
-			if o.start = len(text) - len(bytes.TrimLeft(text[o.base+int(decoder.InputOffset()):], jsonSpace)); o.start >= part[1] {
-				return objects, nil
+		var decoder jsontext.Decoder
+		for s := (objectScanner{text: text, at: part[0], end: part[1]}); ; s.at += int(decoder.InputOffset()) {
+			found, err := s.next()
+			o := object{start: s.at, err: err}
+			if found {
+				// It may read past its part, so that a missing bracket gets the same message wherever it is.
+				decoder.Reset(bytes.NewBuffer(text[s.at:]), strictJSON)
+				o.value = new(T)
+				o.err = json.UnmarshalDecode(&decoder, o.value)
 			}
-			o.err = json.UnmarshalDecode(decoder, o.value)
-			if objects = append(objects, o); o.err != nil {
+			if found || err != nil {
+				objects = append(objects, o)
+			}
+			if !found || o.err != nil {
 				return objects, nil
 			}
 		}
@@ -98,36 +102,20 @@ func DecodeLines[T any](file string, text []byte, keys []string, visit func(valu
 	line, counted := 1, 0
 	for _, o := range slices.Concat(parts...) {
 		line, counted = line+bytes.Count(text[counted:o.start], []byte("\n")), o.start
-		if first, _, _ := bytes.Cut(text[o.start:min(o.start+maxQuoted, len(text))], []byte("\n")); first[0] != '{' {
+		first, _, _ := bytes.Cut(text[o.start:min(o.start+maxQuoted, len(text))], []byte("\n"))
+		switch {
+		case o.value == nil:
+			return files.Errorf(file, line, "%v", o.err)
+		case first[0] != '{':
 			return files.Errorf(file, line, "expected one JSON object a line, found %q", bytes.TrimSpace(first))
-		}
-		if o.err != nil {
-			return explainJSON(file, text, o.base, line, o.err, keys)
+		case o.err != nil:
+			return explainJSON(file, text, o.start, line, o.err, keys)
 		}
 		if err := visit(o.value, line); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-const jsonSpace = " \t\r\n"
-
-// cutLines returns the start and end of parts that can be decoded side by side. Each starts with
-// a line that opens an object after one that closes an object, which JSON allows only at the top level.
-func cutLines(text []byte) (parts [][2]int) {
-	const partBytes = 128 << 10
-	start := 0
-	for at := partBytes; at < len(text); {
-		found := bytes.Index(text[at:], []byte("\n{"))
-		if found < 0 {
-			break
-		}
-		if at += found + 1; bytes.HasSuffix(bytes.TrimRight(text[:at], jsonSpace), []byte("}")) {
-			parts, start, at = append(parts, [2]int{start, at}), at, at+partBytes
-		}
-	}
-	return append(parts, [2]int{start, len(text)})
 }
 
 // explainJSON rewords an error in the object that starts on a line. The error's offset counts from base.

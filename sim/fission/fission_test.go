@@ -150,8 +150,8 @@ func TestParseLoops(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     "f: it holds no loops",
 		good + "\n" + good:                     `f:2: the name "x" is also on line 1`,
-		good + good:                            "f:1: text follows",
-		`{"name":"x","ops":[{"class":"add"}]}`: `unknown field "class"`,
+		good + good:                            "is also on line 1",
+		`{"name":"x","ops":[{"class":"add"}]}`: `unknown key "class"`,
 		`{"name":"x","ops":[{"kind":"load","bytes":4}]}`: "op 0 names array 0 of 0",
 		`{"name":"x","ops":[{"kind":"add","args":[0]}]}`: "op 0 uses op 0",
 	} {

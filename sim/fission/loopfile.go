@@ -3,39 +3,36 @@ package fission
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"slotwise/internal/files"
+	"slotwise/sim"
 )
 
 // MaxFileBytes bounds a file of loops.
 const MaxFileBytes = 256 << 20
 
+var loopKeys = strings.Fields("name trips arrays ops stride irregular overlaps kind bytes args when unless array offset reduces live_out")
+
 // ParseLoops reads JSON Lines, one loop a line, with unique names. Errors name file.
 func ParseLoops(file string, text []byte) ([]*Loop, error) {
 	var loops []*Loop
-	number, lineOf := 0, map[string]int{}
-	for line := range bytes.Lines(text) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		l, decoder := &Loop{}, json.NewDecoder(bytes.NewReader(line))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(l); err != nil {
-			return nil, files.Errorf(file, number, "expected a loop, as `slotwise distribute --loops` writes them: %v", err)
-		}
-		if len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
-			return nil, files.Errorf(file, number, "text follows the loop; give one loop a line")
-		}
+	lineOf := map[string]int{}
+	err := sim.DecodeLines(file, text, loopKeys, func(l *Loop, line int) error {
 		if l.Name == "" {
-			return nil, files.Errorf(file, number, "the loop has no name")
+			return files.Errorf(file, line, "the loop has no name")
 		}
 		if first := lineOf[l.Name]; first > 0 {
-			return nil, files.Errorf(file, number, "the name %q is also on line %d", l.Name, first)
+			return files.Errorf(file, line, "the name %q is also on line %d", l.Name, first)
 		}
 		if _, err := NewGraph(l); err != nil {
-			return nil, files.Errorf(file, number, "loop %q: %v", l.Name, err)
+			return files.Errorf(file, line, "loop %q: %v", l.Name, err)
 		}
-		loops, lineOf[l.Name] = append(loops, l), number
+		loops, lineOf[l.Name] = append(loops, l), line
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(loops) == 0 {
 		return nil, files.Errorf(file, 0, "it holds no loops")
