@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slotwise/internal/files"
+
 	"slotwise/internal/filelock"
 )
 
@@ -20,6 +22,7 @@ func newBackupCommand(s *settings) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	output := cmd.Flags().StringP("output", "o", "", "the `file` to write, a zip archive")
+	writesAs(cmd.Flags(), "output", files.Zip)
 	_ = cmd.MarkFlagRequired("output") // fails only for an unknown flag
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if info, err := os.Stat(*output); err == nil && !info.Mode().IsRegular() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slotwise/internal/files"
 	"slotwise/llvm"
 	"slotwise/llvm/distribute"
 	"slotwise/models"
@@ -41,6 +42,8 @@ clang -O3 FILE.ll finishes the build.`,
 	flags.BoolVar(&c.force, "force", false, "apply each plan even if it is not expected to pay")
 	flags.BoolVar(&c.json, "json", false, "print each decision as a line of JSON, on standard output")
 	flags.StringVar(&c.loops, "loops", "", "write the analysed loops to a `file`, for a sweep to train or evaluate on")
+	writesAs(flags, "output", files.LLVMText)
+	writesAs(flags, "loops", files.JSONLines)
 	return cmd
 }
 
@@ -63,9 +66,6 @@ func (c *distributeCommand) check(cmd *cobra.Command, args []string) error {
 	for _, path := range []string{c.output, c.loops} {
 		if path != "" && (isSameFile(path, args[0]) || c.model != "" && isSameFile(path, c.model)) {
 			return fmt.Errorf("%s is an input, and would be overwritten", path)
-		}
-		if llvm.IsC(path) || llvm.IsHeader(path) {
-			return fmt.Errorf("%s is named like a source file, and would be overwritten", path)
 		}
 	}
 	return nil

@@ -18,7 +18,7 @@ func TestDistribute(t *testing.T) {
 	for _, test := range []struct{ args, want string }{
 		{"-o out.ll", "undeclared identifier 'SCALE'"},
 		{"", "name the file to write"},
-		{"-o other.c", "would be overwritten"},
+		{"-o other.c", "is named like a .c file"},
 		{"-o out.ll -s exhaustiv", `did you mean "exhaustive"?`},
 		{"-o out.ll -- -DSCALE=3 -fsyntax-only", "my loop.c: clang made no IR"},
 		{"-o out.ll --json --loops loops.jsonl -- -DSCALE=3 -MMD", `{"file":"my loop.c","line":2,"function":"f","distributed":true,`},

@@ -24,6 +24,7 @@ In place of SWEEP, name a run_id for that run's best, RUN_ID:ITERATION, or 8 or 
 		Args: cobra.ExactArgs(1),
 	}
 	output := cmd.Flags().StringP("output", "o", "", "the `file` to write")
+	writesAs(cmd.Flags(), "output", files.Safetensors)
 	_ = cmd.MarkFlagRequired("output") // fails only for an unknown flag
 	board := cmd.Flags().Int("board", 0, "the `number` of the board, as in the leaderboard view (default the first)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -40,6 +40,9 @@ With --example, write that example's files into this folder, or into the one tha
 }
 
 func writeStarter(log io.Writer, path string) error {
+	if err := files.YAMLText.Check(path); err != nil {
+		return err
+	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return fmt.Errorf("%s exists already; choose another name, or remove it first", path)
 	}

@@ -19,6 +19,7 @@ func newReportCommand(s *settings) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	output := cmd.Flags().StringP("output", "o", "report.html", "the `file` to write")
+	writesAs(cmd.Flags(), "output", files.HTML)
 	figures := cmd.Flags().String("figures", "", "also write each figure as SVG in this `folder`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		reader, release, err := s.readResults(cmd.Context())
