@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,10 +19,10 @@ import (
 
 type compareCommand struct {
 	*schedulerFlags
-	names          []string
-	baseline, real string
-	latencies      map[string]int
-	json, allocate bool
+	names, models, schedules []string
+	baseline, real           string
+	latencies                map[string]int
+	json, allocate           bool
 }
 
 func newCompareCommand(*settings) *cobra.Command {
@@ -31,13 +33,17 @@ func newCompareCommand(*settings) *cobra.Command {
 Speedup, wins, ties, losses and p are against the baseline. p comes from a paired test, clustered by function.`,
 		Example: `  slotwise compare kernels.jsonl
   slotwise compare --machine dsp2 --allocate --schedulers balanced,exact --time-limit 200ms kernels.jsonl
+  slotwise compare --model new.safetensors --model shipped --baseline shipped kernels.jsonl
+  slotwise compare --schedules mine.jsonl kernels.jsonl
   slotwise compare --latency load=7 kernels.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := cmd.Flags()
 	c := compareCommand{schedulerFlags: addSchedulerFlags(cmd)}
 	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+strings.Join(schedule.SchedulerNames(), ", "))
-	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler that the others are measured against")
+	flags.StringArrayVar(&c.models, "model", nil, "policy: a model `file`, or shipped; give it again for more")
+	flags.StringArrayVar(&c.schedules, "schedules", nil, "a `file` of schedules to check and score; give it again for more")
+	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler, model or schedules to measure the others against")
 	flags.BoolVar(&c.allocate, "allocate", false, "judge by the cycles after register allocation")
 	flags.StringVar(&c.real, "real", "", "also run the schedules on this `machine`, which stalls where it differs from the model")
 	flags.StringToIntVar(&c.latencies, "latency", nil, "also run the schedules where classes really take so long, as in `load=7`")
@@ -57,21 +63,77 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 	return cmd
 }
 
-func (c *compareCommand) comparison(paths []string) (comparison schedule.Comparison, err error) {
+// An entrant is one row of the table: a scheduler, or a file of schedules.
+type entrant struct {
+	label            string
+	scheduler, model string // "" for a file, which label names
+}
+
+// entrants returns the rows, the baseline first, and each once.
+func (c *compareCommand) entrants() (all []entrant, err error) {
 	if !c.set.Changed("schedulers") {
 		c.names = append(c.names, c.implied()...)
 	}
-	var names []string
-	for _, name := range slices.Concat([]string{c.baseline}, c.names) {
-		if name = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(names, name) {
-			names = append(names, name)
+	isFile := slices.Contains(c.models, c.baseline) || slices.Contains(c.schedules, c.baseline)
+	if !isFile {
+		c.names = slices.Insert(c.names, 0, c.baseline)
+	}
+	for _, name := range c.names {
+		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		case name == "":
+			return nil, errors.New("a scheduler's name is empty")
+		case name != "policy" || len(c.models) == 0:
+			all = append(all, entrant{label: name, scheduler: name})
+		case len(c.models) == 1:
+			all = append(all, entrant{label: name, scheduler: name, model: c.models[0]})
+		case strings.EqualFold(c.baseline, name):
+			return nil, fmt.Errorf("--baseline must say which model: %s", strings.Join(c.models, " or "))
+		default:
+			for _, model := range c.models {
+				all = append(all, entrant{label: name + ":" + model, scheduler: name, model: model})
+			}
 		}
 	}
-	comparison.Allocate = c.allocate
-	if comparison.Schedulers, err = c.schedulers(names...); err != nil {
+	for _, path := range c.schedules {
+		all = append(all, entrant{label: path})
+	}
+	var rows []entrant
+	for _, e := range all {
+		switch {
+		case slices.Contains(rows, e):
+		case isFile && (e.model == c.baseline || e.label == c.baseline):
+			rows = slices.Insert(rows, 0, e)
+		default:
+			rows = append(rows, e)
+		}
+	}
+	return rows, nil
+}
+
+func (c *compareCommand) comparison(paths []string) (comparison schedule.Comparison, err error) {
+	entrants, err := c.entrants()
+	if err != nil {
 		return comparison, err
 	}
+	comparison.Allocate = c.allocate
 	if comparison.Machine, comparison.Regions, err = c.read(paths); err != nil {
+		return comparison, err
+	}
+	var chosen []string
+	for _, e := range entrants {
+		var scheduler *schedule.Scheduler
+		if c.model = cmp.Or(e.model, shippedModel); e.scheduler == "" {
+			scheduler, err = schedule.ReadScheduler(e.label, comparison.Machine, comparison.Regions)
+		} else {
+			scheduler, err = c.build(e.scheduler)
+		}
+		if err != nil {
+			return comparison, err
+		}
+		scheduler.Label, chosen = e.label, append(chosen, scheduler.Name)
+		comparison.Schedulers = append(comparison.Schedulers, scheduler)
+	}
+	if err := c.refuseIgnored(chosen); err != nil {
 		return comparison, err
 	}
 	comparison.Real, err = c.realMachine(comparison.Machine)
@@ -112,7 +174,7 @@ func (c *compareCommand) write(out io.Writer, standings []*schedule.Standing) er
 				rows[0] = append(rows[0], title)
 			}
 		}
-		column("scheduler", "%s", s.Scheduler)
+		column("scheduler", "%s", view.Printable(s.Scheduler))
 		column("cycles", "%d", s.Cycles)
 		if s.Allocation != nil {
 			column("final", "%d", s.FinalCycles)
@@ -130,7 +192,11 @@ func (c *compareCommand) write(out io.Writer, standings []*schedule.Standing) er
 		column("over", "%d", s.OverLimit)
 		if s.Timing != nil {
 			column("timed", "%d", s.TimedCycles)
-			column("lost", "%d", s.LostCycles)
+			var lost any = "-"
+			if s.LostCycles != nil {
+				lost = *s.LostCycles
+			}
+			column("lost", "%v", lost)
 		}
 		column("seconds", "%.3f", s.Seconds)
 	}

@@ -34,6 +34,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 	flags := cmd.Flags()
 	c := scheduleCommand{schedulerFlags: addSchedulerFlags(cmd)}
 	flags.StringVarP(&c.scheduler, "scheduler", "s", schedule.DefaultScheduler, "one of "+strings.Join(schedule.SchedulerNames(), ", "))
+	flags.StringVar(&c.model, "model", "", "policy: a model `file` (default: the shipped model)")
 	flags.StringVar(&c.region, "region", "", "schedule only the region with this `name`")
 	flags.BoolVar(&c.allocate, "allocate", false, "allocate registers, add spill code and schedule again")
 	flags.BoolVar(&c.json, "json", false, "print one JSON object a region")

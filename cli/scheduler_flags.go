@@ -18,7 +18,7 @@ import (
 	"slotwise/sim/view"
 )
 
-// schedulerFlags are the flags that schedule and compare share.
+// schedulerFlags are the flags that schedule and compare share. Each has a --model of its own, which sets model.
 type schedulerFlags struct {
 	set     *pflag.FlagSet
 	log     func() io.Writer
@@ -38,6 +38,9 @@ var tuningFlags = []struct {
 	{"work", []string{"exact", "auto"}},
 }
 
+// shippedModel stands in place of a model file for the one in the binary.
+const shippedModel = "shipped"
+
 const (
 	maxSamples = 1 << 16
 	maxThreads = 1024
@@ -47,7 +50,6 @@ func addSchedulerFlags(cmd *cobra.Command) *schedulerFlags {
 	set := cmd.Flags()
 	f := &schedulerFlags{set: set, log: cmd.ErrOrStderr}
 	set.StringVarP(&f.machine, "machine", "m", "dsp4", "a YAML file, or one of "+strings.Join(sim.BuiltinMachines(), ", "))
-	set.StringVar(&f.model, "model", "", "policy: a model `file` (default: the shipped model)")
 	set.IntVar(&f.options.Samples, "samples", 0, "policy: draw this many schedules and keep the best (default: one greedy pass)")
 	set.DurationVar(&f.options.TimeLimit, "time-limit", 0, "exact: the time for each region, such as 200ms")
 	set.Int64Var(&f.options.Work, "work", 0, "exact, auto: a budget of search steps for each region, which gives the same result on any computer")
@@ -86,24 +88,39 @@ func (f *schedulerFlags) implied() []string {
 }
 
 // schedulers builds the named schedulers. It refuses a flag that all of them would ignore.
-func (f *schedulerFlags) schedulers(names ...string) ([]*schedule.Scheduler, error) {
+func (f *schedulerFlags) schedulers(names ...string) (schedulers []*schedule.Scheduler, err error) {
+	schedulers, chosen := make([]*schedule.Scheduler, len(names)), make([]string, len(names))
+	for i, name := range names {
+		if schedulers[i], err = f.build(name); err != nil {
+			return nil, err
+		}
+		chosen[i] = schedulers[i].Name
+	}
+	return schedulers, f.refuseIgnored(chosen)
+}
+
+func (f *schedulerFlags) build(name string) (*schedule.Scheduler, error) {
 	options, err := f.readOptions()
 	if err != nil {
 		return nil, err
 	}
-	schedulers, chosen := make([]*schedule.Scheduler, len(names)), make([]string, len(names))
-	for i, name := range names {
-		if schedulers[i], err = schedule.NewScheduler(strings.TrimSpace(name), options); err != nil {
-			return nil, f.blameModel(err)
-		}
-		chosen[i] = schedulers[i].Name
+	scheduler, err := schedule.NewScheduler(strings.TrimSpace(name), options)
+	if err != nil {
+		return nil, f.blameModel(err)
 	}
+	return scheduler, nil
+}
+
+// refuseIgnored returns an error for a flag that none of the chosen schedulers reads.
+func (f *schedulerFlags) refuseIgnored(chosen []string) error {
 	for _, flag := range tuningFlags {
-		if f.set.Changed(flag.name) && !slices.ContainsFunc(chosen, func(name string) bool { return slices.Contains(flag.readers, name) }) {
-			return nil, fmt.Errorf("--%s is for the scheduler %s, and %s would ignore it", flag.name, strings.Join(flag.readers, " or "), strings.Join(chosen, ", "))
+		reads := func(name string) bool { return slices.Contains(flag.readers, name) }
+		if f.set.Changed(flag.name) && !slices.ContainsFunc(chosen, reads) {
+			return fmt.Errorf("--%s is for the scheduler %s, and %s would ignore it",
+				flag.name, strings.Join(flag.readers, " or "), strings.Join(chosen, ", "))
 		}
 	}
-	return schedulers, nil
+	return nil
 }
 
 // blameModel names the file in an error about a model, which the schedulers know only by its bytes.
@@ -128,7 +145,7 @@ func (f *schedulerFlags) readOptions() (options schedule.SchedulerOptions, err e
 		err = errors.New("--time-limit must be more than 0, such as 200ms")
 	case f.set.Changed("work") && options.Work <= 0:
 		err = errors.New("--work must be more than 0")
-	case f.set.Changed("model"):
+	case f.set.Changed("model") && f.model != shippedModel:
 		var checkpoint *models.Checkpoint
 		if checkpoint, err = models.ReadFile(f.model); err == nil {
 			options.Model = checkpoint.Model.Marshal()

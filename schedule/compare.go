@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 
 	"slotwise/sim"
@@ -55,7 +56,8 @@ type Allocation struct {
 type Timing struct {
 	TimedCycles int `json:"timed_cycles"`
 	// LostCycles is TimedCycles less what the same scheduler gets when it is told the real latencies.
-	LostCycles int `json:"lost_cycles"`
+	// It is nil for schedules from a file, whose maker cannot be told.
+	LostCycles *int `json:"lost_cycles,omitempty"`
 }
 
 // Run returns a standing for each scheduler.
@@ -76,7 +78,7 @@ func (c *Comparison) Run(ctx context.Context) ([]*Standing, error) {
 		err := InOrder(ctx, scheduler, len(c.Regions), func(ctx context.Context, scheduler *Scheduler, i int) (t trial, err error) {
 			t.Result, t.code, err = scheduler.Finish(ctx, c.Machine, c.Regions[i], graphs[i], c.Allocate)
 			if err == nil && c.Real != nil {
-				t.timing, err = scheduler.timeOn(ctx, realGraphs[i], t.Schedule)
+				t.timed, t.lost, err = scheduler.timeOn(ctx, realGraphs[i], t.Schedule)
 			}
 			return t, err
 		}, func(i int, t trial) error {
@@ -96,12 +98,15 @@ func (c *Comparison) Run(ctx context.Context) ([]*Standing, error) {
 }
 
 func (c *Comparison) newStanding(scheduler *Scheduler) *Standing {
-	s := &Standing{Scheduler: scheduler.Name, Regions: len(c.Regions)}
+	s := &Standing{Scheduler: cmp.Or(scheduler.Label, scheduler.Name), Regions: len(c.Regions)}
 	if c.Allocate {
 		s.Allocation = &Allocation{}
 	}
 	if c.Real != nil {
 		s.Timing = &Timing{}
+		if scheduler.stated == nil {
+			s.LostCycles = new(0)
+		}
 	}
 	return s
 }
@@ -109,8 +114,8 @@ func (c *Comparison) newStanding(scheduler *Scheduler) *Standing {
 // A trial is one scheduler's work on one region.
 type trial struct {
 	Result
-	code   *regalloc.Code // nil unless registers were allocated
-	timing Timing
+	code        *regalloc.Code // nil unless registers were allocated
+	timed, lost int
 }
 
 func (s *Standing) add(m *sim.Machine, t trial) {
@@ -131,18 +136,20 @@ func (s *Standing) add(m *sim.Machine, t trial) {
 	}
 	s.cycles, s.judged = append(s.cycles, result.Cycles), append(s.judged, judged)
 	if s.Timing != nil {
-		s.TimedCycles, s.LostCycles = s.TimedCycles+t.timing.TimedCycles, s.LostCycles+t.timing.LostCycles
+		if s.TimedCycles += t.timed; s.LostCycles != nil {
+			*s.LostCycles += t.lost
+		}
 	}
 }
 
 // timeOn runs a schedule on the real graph, beside one that was made for it.
-func (s *Scheduler) timeOn(ctx context.Context, actual *sim.Graph, schedule sim.Schedule) (Timing, error) {
+func (s *Scheduler) timeOn(ctx context.Context, actual *sim.Graph, schedule sim.Schedule) (timed, lost int, err error) {
 	informed, _, err := s.solve(ctx, actual.AsExpected())
 	if err != nil {
-		return Timing{}, err
+		return 0, 0, err
 	}
 	cycles := actual.Simulate(schedule)
-	return Timing{TimedCycles: int(cycles), LostCycles: int(cycles - actual.Simulate(informed))}, nil
+	return int(cycles), int(cycles - actual.Simulate(informed)), nil
 }
 
 func (s *Standing) rank(regions []*sim.Region, baseline *Standing, bounds []int) {

@@ -48,6 +48,9 @@ type Scheduler struct {
 	Name    string
 	options SchedulerOptions
 	solve   solver
+
+	Label  string                   // what tables call it, if not Name
+	stated map[string]time.Duration // for schedules from a file: by region, the time that their maker took
 }
 
 // NewScheduler returns a scheduler by name.
@@ -107,6 +110,9 @@ func (s *Scheduler) Schedule(ctx context.Context, m *sim.Machine, r *sim.Region,
 	elapsed := time.Since(started)
 	if err != nil {
 		return Result{}, err
+	}
+	if s.stated != nil {
+		elapsed = s.stated[r.Name]
 	}
 	verdict, err := sim.Check(m, r, schedule)
 	if err != nil {
