@@ -40,6 +40,7 @@ var commands = []struct {
 		newCancelCommand,
 		newRetryCommand,
 		newDeleteCommand,
+		newEnvCommand,
 	}},
 	{"Use the results:", []newCommand{
 		newLeaderboardCommand,

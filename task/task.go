@@ -11,6 +11,7 @@ import (
 
 	"slotwise/internal/files"
 	"slotwise/models"
+	"slotwise/models/env"
 	"slotwise/models/learn"
 	"slotwise/schema"
 )
@@ -48,6 +49,8 @@ type Task struct {
 	Tool func(context.Context) (string, error)
 	// Memory estimates the bytes that a job needs beyond the learner's.
 	Memory func(schema.Frozen) int64
+	// Environment returns the episodes of the job's target, with their features' names, for `slotwise env`.
+	Environment func(*Job) (*env.Environment, error)
 	// Picture draws what the policy does with one item of an evaluation.
 	Picture func(context.Context, Scene) (Picture, error)
 }

@@ -46,11 +46,12 @@ var Task = &task.Task{
 	Episodes: episodes,
 	Evaluate: evaluate,
 
-	Shipped:    agent.Shipped,
-	Schedulers: schedule.SchedulerNames,
-	Check:      check,
-	Inherit:    inherit,
-	Picture:    picture,
+	Environment: environment,
+	Shipped:     agent.Shipped,
+	Schedulers:  schedule.SchedulerNames,
+	Check:       check,
+	Inherit:     inherit,
+	Picture:     picture,
 }
 
 func optionsOf(p schema.Params) agent.Options {

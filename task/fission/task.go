@@ -34,8 +34,9 @@ var Task = &task.Task{
 	Episodes: episodes,
 	Evaluate: evaluate,
 
-	Shipped:    shipped,
-	Schedulers: func() []string { return StrategyNames },
+	Environment: environment,
+	Shipped:     shipped,
+	Schedulers:  func() []string { return StrategyNames },
 }
 
 var loops = &task.Corpus[*fission.Loop]{

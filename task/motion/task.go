@@ -38,8 +38,9 @@ var Task = &task.Task{
 	Episodes: episodes,
 	Evaluate: evaluate,
 
-	Shipped:    shipped,
-	Schedulers: func() []string { return []string{"policy", "heuristic"} },
+	Environment: environment,
+	Shipped:     shipped,
+	Schedulers:  func() []string { return []string{"policy", "heuristic"} },
 }
 
 var functions = &task.Corpus[*motion.Function]{
