@@ -80,7 +80,7 @@ type dotSubgraph struct {
 }
 
 // dotAttrs holds the attributes that mean something here. The others are for drawing.
-type dotAttrs struct{ op, label, latency, operand dotValue }
+type dotAttrs struct{ op, label, latency, operand, distance dotValue }
 
 // A dotValue that was not given has no line.
 type dotValue struct {
@@ -90,10 +90,11 @@ type dotValue struct {
 
 func (a dotAttrs) with(b dotAttrs) dotAttrs {
 	return dotAttrs{
-		op:      cmp.Or(b.op, a.op),
-		label:   cmp.Or(b.label, a.label),
-		latency: cmp.Or(b.latency, a.latency),
-		operand: cmp.Or(b.operand, a.operand),
+		op:       cmp.Or(b.op, a.op),
+		label:    cmp.Or(b.label, a.label),
+		latency:  cmp.Or(b.latency, a.latency),
+		operand:  cmp.Or(b.operand, a.operand),
+		distance: cmp.Or(b.distance, a.distance),
 	}
 }
 
@@ -154,6 +155,8 @@ func (p *dotParser) attributes() (a dotAttrs) {
 				a.latency = value
 			case "operand":
 				a.operand = value
+			case "distance":
+				a.distance = value
 			}
 			_ = p.accept(",") || p.accept(";")
 		}
@@ -216,9 +219,10 @@ func (p *dotParser) chain(scope *dotScope) {
 
 func (p *dotParser) edge(attrs dotAttrs, line int) dotEdge {
 	return dotEdge{
-		latency: p.number("latency", attrs.latency, MaxLatency),
-		operand: p.number("operand", attrs.operand, maxOperands-1),
-		line:    int32(line),
+		latency:  p.number("latency", attrs.latency, MaxLatency),
+		operand:  p.number("operand", attrs.operand, maxOperands-1),
+		distance: p.number("distance", attrs.distance, MaxDistance),
+		line:     int32(line),
 	}
 }
 

@@ -20,11 +20,10 @@ type dotNode struct {
 	id    dotValue
 	attrs dotAttrs
 	in    []dotEdge
-	out   []int32
 }
 
-// A dotEdge has None for an attribute that it lacks.
-type dotEdge struct{ from, latency, operand, line int32 }
+// A dotEdge has None for an attribute that it lacks. A distance, even 0, makes the graph a loop.
+type dotEdge struct{ from, latency, operand, distance, line int32 }
 
 // carriesValue is false for an edge that only orders its ends.
 func (e dotEdge) carriesValue() bool { return e.latency == None || e.operand != None }
@@ -59,7 +58,6 @@ func (d *dotGraph) join(edge dotEdge, to int32) {
 		d.merged[link] = true
 	}
 	d.nodes[to].in = append(d.nodes[to].in, edge)
-	d.nodes[edge.from].out = append(d.nodes[edge.from].out, to)
 }
 
 // operands returns the edges that bring a node its operands, in order. Those with no number fill the free places.
@@ -81,7 +79,9 @@ func (d *dotGraph) operands(r *Region, node *dotNode) ([]dotEdge, error) {
 	}
 	numbered, free := len(placed), 0
 	for _, edge := range node.in {
-		repeats := func(other dotEdge) bool { return other.from == edge.from }
+		repeats := func(other dotEdge) bool {
+			return other.from == edge.from && max(other.distance, 0) == max(edge.distance, 0)
+		}
 		if !edge.carriesValue() || edge.operand != None || d.merged != nil && slices.ContainsFunc(placed[:numbered], repeats) {
 			continue
 		}
@@ -105,56 +105,104 @@ func (d *dotGraph) input(node *dotNode, operand int) string {
 	return name
 }
 
-// emit writes the ops in the file's order, but for holding each back until its predecessors are written.
-func (d *dotGraph) emit(r *Region) error {
+// order returns the nodes in the file's order, but for holding each back until its predecessors in the same iteration.
+func (d *dotGraph) order(r *Region) ([]int32, error) {
 	var ready Heap
-	blockers, position := make([]int, len(d.nodes)), make([]int, len(d.nodes))
+	blockers, out := make([]int, len(d.nodes)), make([][]int32, len(d.nodes))
 	for i := range d.nodes {
-		if blockers[i] = len(d.nodes[i].in); blockers[i] == 0 {
+		for _, edge := range d.nodes[i].in {
+			if edge.distance <= 0 {
+				blockers[i]++
+				out[edge.from] = append(out[edge.from], int32(i))
+			}
+		}
+		if blockers[i] == 0 {
 			ready.Push(0, int32(i))
 		}
 	}
-	r.Ops, r.classLines = make([]Op, 0, len(d.nodes)), make([]int, 0, len(d.nodes))
+	order := make([]int32, 0, len(d.nodes))
 	for len(ready) > 0 {
 		i := ready.Pop()
+		order = append(order, i)
+		for _, next := range out[i] {
+			if blockers[next]--; blockers[next] == 0 {
+				ready.Push(0, next)
+			}
+		}
+	}
+	if len(order) == len(d.nodes) {
+		return order, nil
+	}
+	edge, to := d.cycle(blockers)
+	return nil, r.errorAt(int(edge.line), "a dependence cycle runs through %q -> %q; in a loop, give one of its edges a distance",
+		d.nodes[edge.from].id.text, d.nodes[to].id.text)
+}
+
+// emit writes the graph into a region.
+func (d *dotGraph) emit(r *Region) error {
+	order, err := d.order(r)
+	if err != nil {
+		return err
+	}
+	position := make([]int, len(d.nodes))
+	r.Ops, r.classLines = make([]Op, len(order)), make([]int, len(order))
+	for at, i := range order {
 		node, class := &d.nodes[i], d.nodes[i].id
 		for _, given := range []dotValue{node.attrs.label, node.attrs.op} {
 			if given.text != "" {
 				class = given
 			}
 		}
+		r.Ops[at] = Op{Class: class.text, Text: node.id.text}
+		position[i], r.classLines[at] = at, class.line
+	}
+	carried := map[Carried]string{}
+	for at, i := range order {
+		node := &d.nodes[i]
+		for _, edge := range node.in {
+			if edge.distance != None && r.Carried == nil {
+				r.Carried = []Carried{}
+			}
+			if edge.latency != None {
+				dep := Dep{From: position[edge.from], To: at, Latency: int(edge.latency), Distance: int(max(edge.distance, 0))}
+				r.Deps = append(r.Deps, dep)
+			}
+		}
 		operands, err := d.operands(r, node)
 		if err != nil {
 			return err
 		}
-		op := Op{Class: class.text, Text: node.id.text, Use: make([]string, len(operands))}
+		use := make([]string, len(operands))
 		for k, edge := range operands {
 			if edge.from == None {
-				op.Use[k] = d.input(node, k)
+				use[k] = d.input(node, k)
 				continue
 			}
 			source := &r.Ops[position[edge.from]]
-			if op.Use[k] = source.Text; source.Def == nil {
+			if use[k] = source.Text; source.Def == nil {
 				source.Def = []string{source.Text}
 			}
-		}
-		for _, edge := range node.in {
-			if edge.latency != None {
-				r.Deps = append(r.Deps, Dep{From: position[edge.from], To: len(r.Ops), Latency: int(edge.latency)})
+			if edge.distance > 0 {
+				use[k] = d.carry(r, carried, Carried{From: source.Text, Distance: int(edge.distance)})
 			}
 		}
-		position[i], r.Ops, r.classLines = len(r.Ops), append(r.Ops, op), append(r.classLines, class.line)
-		for _, next := range node.out {
-			if blockers[next]--; blockers[next] == 0 {
-				ready.Push(0, next)
-			}
-		}
+		r.Ops[at].Use = use
 	}
-	if len(r.Ops) == len(d.nodes) {
-		return nil
+	return nil
+}
+
+// carry returns the name of an earlier iteration's value, such as sum@1, and lists it in the region if it is new.
+func (d *dotGraph) carry(r *Region, names map[Carried]string, c Carried) string {
+	if name, known := names[c]; known {
+		return name
 	}
-	edge, to := d.cycle(blockers)
-	return r.errorAt(int(edge.line), "a dependence cycle runs through %q -> %q", d.nodes[edge.from].id.text, d.nodes[to].id.text)
+	name := c.From + "@" + strconv.Itoa(c.Distance)
+	for _, taken := d.index[name]; taken; _, taken = d.index[name] {
+		name += "'"
+	}
+	names[c] = name
+	r.Carried = append(r.Carried, Carried{Value: name, From: c.From, Distance: c.Distance})
+	return name
 }
 
 // cycle returns the edge of a cycle that the file writes last, and its end.
@@ -162,7 +210,7 @@ func (d *dotGraph) emit(r *Region) error {
 func (d *dotGraph) cycle(blockers []int) (dotEdge, int32) {
 	into := func(to int32) dotEdge {
 		in := d.nodes[to].in
-		return in[slices.IndexFunc(in, func(e dotEdge) bool { return blockers[e.from] > 0 })]
+		return in[slices.IndexFunc(in, func(e dotEdge) bool { return e.distance <= 0 && blockers[e.from] > 0 })]
 	}
 	var walk []int32
 	seen, to := make([]bool, len(d.nodes)), int32(slices.IndexFunc(blockers, func(count int) bool { return count > 0 }))

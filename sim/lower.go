@@ -19,6 +19,9 @@ func Lower(m *Machine, r *Region) (*Graph, error) {
 	if len(r.Ops) > MaxOps {
 		return nil, r.Errorf("%d ops are more than the limit of %d", len(r.Ops), MaxOps)
 	}
+	if r.IsLoop() {
+		return nil, r.Errorf(`it has "carried", so it is a loop, and this takes only blocks`)
+	}
 	l := lowering{r: r, values: make(map[string]int32, len(r.Ops))}
 	l.Start(m, r.Name, len(r.Ops))
 	for _, pass := range []func() error{l.nodes, l.order, l.edges, l.registers, l.entry} {
@@ -89,15 +92,9 @@ func (l *lowering) nodes() error {
 }
 
 func (l *lowering) order() error {
-	count := len(l.r.Ops)
 	for i, dep := range l.r.Deps {
-		switch {
-		case min(dep.From, dep.To) < 0 || max(dep.From, dep.To) >= count:
-			return l.r.Errorf("dependence %d joins ops %d and %d, but the ops are numbered from 0 to %d", i, dep.From, dep.To, count-1)
-		case dep.From >= dep.To:
-			return l.r.Errorf("dependence %d leads from op %d back to op %d: a dependence cycle, or ops out of program order", i, dep.From, dep.To)
-		case dep.Latency < 0 || dep.Latency > MaxLatency:
-			return l.r.Errorf("dependence %d: latency must be from 0 to %d, not %d", i, MaxLatency, dep.Latency)
+		if err := l.r.checkDep(i, dep); err != nil {
+			return err
 		}
 		for _, value := range l.g.Defs(int32(dep.From)) {
 			l.g.Values[value].Repeatable = false

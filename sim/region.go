@@ -14,6 +14,9 @@ type Region struct {
 	Deps     []Dep    `json:"deps,omitempty"`
 	LiveOut  []string `json:"live_out,omitempty"`
 
+	Carried  []Carried `json:"carried,omitzero"`    // not nil, even if empty, in a loop
+	LoopBody bool      `json:"loop_body,omitempty"` // a block that is one iteration of a loop
+
 	Files map[string]string `json:"files,omitempty"` // the register file of a value, where not its class's
 	Held  []Held            `json:"held,omitempty"`
 
@@ -44,9 +47,10 @@ func (op Op) label(i int) string {
 
 // Dep orders two ops: To issues at least Latency cycles after From.
 type Dep struct {
-	From    int `json:"from"`
-	To      int `json:"to"`
-	Latency int `json:"latency"`
+	From     int `json:"from"`
+	To       int `json:"to"`
+	Latency  int `json:"latency"`
+	Distance int `json:"distance,omitempty"` // in a loop: how many iterations later To is
 }
 
 // Held is a reservation that earlier code still holds on entry. Cycles and Units default to 1.

@@ -20,7 +20,7 @@ import (
 const MaxRegionsBytes = 512 << 20
 
 var regionKeys = []string{
-	"name", "function", "ops", "deps", "live_out", "files", "held",
+	"name", "function", "ops", "deps", "live_out", "files", "held", "carried", "loop_body", "value", "distance",
 	"class", "use", "def", "release", "pinned", "repeatable", "text", "from", "to", "latency", "resource", "at", "cycles", "units",
 }
 
@@ -127,7 +127,7 @@ func uniqueNames(regions []*Region) error {
 func (d *Dep) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	type plain Dep
 	const absent = math.MinInt
-	*d = Dep{absent, absent, absent}
+	*d = Dep{From: absent, To: absent, Latency: absent}
 	if err := jsonv2.UnmarshalDecode(decoder, (*plain)(d)); err != nil {
 		return err
 	}

@@ -1,0 +1,205 @@
+package modulo
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+)
+
+// WorkPerMillisecond is about how much work one core does in a millisecond.
+const WorkPerMillisecond = 50_000
+
+// Options bounds a search. With neither bound, it runs until it has a proof.
+type Options struct {
+	Work      int64         // gives the same result on every run and CPU
+	TimeLimit time.Duration // does not
+}
+
+// A budget ends a search after some work or some time, or when its context ends.
+type budget struct {
+	ctx       context.Context
+	deadline  time.Time // zero for none
+	left      int64
+	spent     int64
+	nextCheck int64
+}
+
+func newBudget(ctx context.Context, options Options) *budget {
+	b := &budget{ctx: ctx, left: math.MaxInt64}
+	if options.Work > 0 {
+		b.left = options.Work
+	}
+	if options.TimeLimit > 0 {
+		b.deadline = time.Now().Add(options.TimeLimit)
+	}
+	return b
+}
+
+// spend records work, and reports whether any may follow.
+func (b *budget) spend(work int64) bool {
+	b.left -= work
+	b.spent += work
+	if b.spent >= b.nextCheck {
+		b.nextCheck = b.spent + WorkPerMillisecond/8
+		if b.ctx.Err() != nil || !b.deadline.IsZero() && time.Now().After(b.deadline) {
+			b.left = 0
+		}
+	}
+	return b.left > 0
+}
+
+// slicePerOp is the work of the first attempts at an interval.
+const slicePerOp = 900
+
+// A search improves on a schedule.
+type search struct {
+	*Goal
+	budget *budget
+	best   Schedule
+	seed   uint64
+	slice  int64 // the work of one attempt, which grows as they fail
+	floor  int32 // attempts below this interval have failed with this slice
+	rounds int32
+	prover *prover
+}
+
+// Auto returns a short interval within a few milliseconds, and the same one on every run.
+func Auto(ctx context.Context, l *Loop) (Result, error) {
+	const work, workPerOp = 6 * WorkPerMillisecond, 1500
+	return solve(ctx, l, Options{Work: max(work, workPerOp*int64(l.Len()))}, false)
+}
+
+// Exact looks for the least interval that fits the registers, and for a proof of it, and then for fewer stages.
+// Annealing finds the schedules. A satisfiability solver refutes the intervals that the bounds leave open.
+func Exact(ctx context.Context, l *Loop, options Options) (Result, error) {
+	return solve(ctx, l, options, true)
+}
+
+func solve(ctx context.Context, l *Loop, options Options, prove bool) (Result, error) {
+	s := &search{budget: newBudget(ctx, options), Goal: NewGoal(l), slice: slicePerOp * int64(l.Len())}
+	s.best = s.Plain
+	s.fitMachine(prove)
+	s.start()
+	s.floor = s.Bounds.II
+	for s.best.II > s.Bounds.II && s.budget.spend(0) {
+		before := s.budget.spent
+		s.descend()
+		if prove {
+			s.prove(s.budget.spent - before)
+		}
+	}
+	if prove {
+		s.flatten(16 * slicePerOp * int64(l.Len()))
+	} else {
+		s.flatten(slicePerOp * int64(l.Len()) / 2)
+	}
+	return s.result(s.best), ctx.Err()
+}
+
+// start takes the first schedule that the quickest heuristics find, in long strides from the bound.
+func (s *search) start() {
+	const workPerOp = 60
+	order := s.Order(FromResults)
+	for ii := s.Bounds.II; ii < s.best.II && s.budget.spend(workPerOp*int64(s.Len())); ii += 1 + (s.best.II-ii)/4 {
+		found, ok := s.placeInOrder(ii, order, true)
+		if !ok {
+			found, ok = s.iterative(ii)
+		}
+		if ok {
+			s.best = found
+		}
+	}
+}
+
+// fitMachine looks for any schedule within the machine's registers, if source order passes them, and then keeps to them.
+func (s *search) fitMachine(prove bool) {
+	sizes := s.fileSizes()
+	if slices.Equal(sizes, s.Limits) {
+		return
+	}
+	loose := s.Goal
+	ii := s.Plain.II + s.Plain.II/2
+	for file, size := range sizes {
+		if size < unlimited && s.leastLifetimes(ii, int32(file)) > int64(size-s.Invariants[file])*int64(ii) {
+			return
+		}
+	}
+	s.Goal = &Goal{Loop: s.Loop, Limits: sizes, Recurrences: s.Recurrences}
+	work := 2 * s.slice
+	if prove {
+		work *= 16
+	}
+	if !s.attempt(s.rescale(ii), min(work, s.budget.left/2)) {
+		s.Goal = loose
+		return
+	}
+	s.Plain = s.best
+	s.Bounds = s.bounds(sizes, ii, s.Recurrences)
+}
+
+// descend tries shorter intervals until the one just below the best fails, and then allows longer attempts.
+func (s *search) descend() {
+	for s.floor < s.best.II && s.budget.spend(0) {
+		ii := s.best.II - max(1, (s.best.II-s.floor)/4)
+		if !s.attempt(s.rescale(ii), s.slice) {
+			s.floor = ii + 1
+		}
+	}
+	// An interval may have no schedule though a shorter one has.
+	const leapEvery, longestLeap = 3, 5
+	s.rounds++
+	if leap := s.best.II - 2 - s.rounds/leapEvery%(longestLeap-1); s.rounds%leapEvery == 0 && leap >= s.Bounds.II {
+		s.attempt(s.rescale(leap), s.slice)
+	}
+	s.floor = max(s.Bounds.II, s.best.II-1)
+	s.slice += s.slice / 2
+}
+
+// rescale fits the best schedule to another interval, by dropping or doubling evenly spaced rows.
+func (s *search) rescale(ii int32) Schedule {
+	start := s.best.Clone()
+	start.II = ii
+	start.normalise()
+	offset := int64(s.seed * 7 % uint64(s.best.II))
+	for op, cycle := range start.Issue {
+		start.Issue[op] = int32((int64(cycle) + offset) * int64(ii) / int64(s.best.II))
+	}
+	stretch(start.Issue, s.Succs, ii, false)
+	return start
+}
+
+// attempt anneals from a start, and keeps the outcome if it is legal.
+func (s *search) attempt(start Schedule, work int64) bool {
+	s.seed++
+	a := newAnnealer(s.Goal, start, s.seed)
+	if !a.run(s.budget, work) {
+		return false
+	}
+	s.best = a.Schedule
+	return true
+}
+
+// flatten looks for fewer stages at the best interval, with so much work for each attempt.
+func (s *search) flatten(work int64) {
+	s.best = s.result(s.best).Schedule
+	ii := s.best.II
+	depths, heights := s.Depths(ii), s.Heights(ii)
+	for low := slices.Max(depths)/ii + 1; low < s.best.Stages() && s.budget.spend(0); {
+		stages := s.best.Stages() - max(1, (s.best.Stages()-low)/2)
+		start, last := s.best.Clone(), make([]int32, s.Len())
+		start.normalise()
+		for op := range last {
+			last[op] = stages*ii - 1 - heights[op]
+			start.Issue[op] = min(start.Issue[op], last[op])
+		}
+		s.seed++
+		a := newAnnealer(s.Goal, start, s.seed)
+		a.first, a.last = depths, last
+		if a.run(s.budget, work) {
+			s.best = a.Schedule
+		} else {
+			low = stages + 1
+		}
+	}
+}
