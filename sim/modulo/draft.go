@@ -16,6 +16,9 @@ type draft struct {
 	weight []int32 // by cell
 	files  []int32 // those with a limit
 
+	// clash and crowd are the units too many that add and extend have counted, of resources and of registers.
+	clash, crowd int32
+
 	first, last []int32 // by op: the cycles that it must stay within
 
 	moves []move // of the change in hand
@@ -38,7 +41,7 @@ func newDraft(g *Goal, s Schedule) *draft {
 	d := &draft{
 		Goal: g, Schedule: s, table: g.tableOf(s, g.Limits),
 		rows: make([]int32, g.Len()), deaths: make([]int32, len(g.Values)), moved: make([]bool, g.Len()),
-		first: slices.Repeat([]int32{NoEarly}, len(g.Ops)), last: slices.Repeat([]int32{NoLate}, len(g.Ops)),
+		first: slices.Repeat([]int32{noEarly}, len(g.Ops)), last: slices.Repeat([]int32{noLate}, len(g.Ops)),
 	}
 	d.weight = make([]int32, len(d.table.Free))
 	for op, cycle := range s.Issue {
@@ -113,7 +116,9 @@ func (d *draft) add(claims []Claim, row, sign int32) int32 {
 		before := d.table.Free[cell]
 		after := before - sign*c.Units
 		d.table.Free[cell] = after
-		change += d.weight[cell] * (min(before, 0) - min(after, 0))
+		more := min(before, 0) - min(after, 0)
+		change += d.weight[cell] * more
+		d.clash += more
 	}
 	return change
 }
@@ -131,15 +136,18 @@ func (d *draft) extend(value, from, to int32) int32 {
 	if from > to {
 		from, to, sign = to, from, -1
 	}
-	var change int32
+	var change, crowd int32
 	for row := int(mod(from, d.II)); from < to; from++ {
 		before := free[row]
 		free[row] = before - sign
-		change += weight[row] * (min(before, 0) - min(before-sign, 0))
+		more := min(before, 0) - min(before-sign, 0)
+		change += weight[row] * more
+		crowd += more
 		if row++; row == len(free) {
 			row = 0
 		}
 	}
+	d.crowd += crowd
 	return change
 }
 
@@ -306,11 +314,24 @@ func (d *draft) deathWithout(op int32, read Read) int32 {
 	if death > d.Issue[op]+read.Distance*d.II {
 		return death
 	}
-	death = NoEarly
+	death = noEarly
 	for _, use := range d.Values[read.Value].Uses {
 		if use.Op != op {
 			death = max(death, d.Issue[use.Op]+use.Distance*d.II)
 		}
 	}
 	return death
+}
+
+// rescaled fits a schedule to another interval. It drops or doubles evenly spaced rows, whose places
+// depend on an offset, and then delays ops until the dependences hold.
+func (l *Loop) rescaled(s Schedule, ii, offset int32) Schedule {
+	scaled := s.Clone()
+	scaled.II = ii
+	scaled.normalise()
+	for op, cycle := range scaled.Issue {
+		scaled.Issue[op] = int32(int64(cycle+offset) * int64(ii) / int64(s.II))
+	}
+	stretch(scaled.Issue, l.Succs, ii, false)
+	return scaled
 }

@@ -126,7 +126,7 @@ func (f *formula) orderTwins() {
 // countLife gives a value a literal for each cycle in which it may be live.
 func (f *formula) countLife(v *Value) {
 	var own int32 // the iterations for which its own op keeps it, whatever the schedule
-	end := int32(NoEarly)
+	end := int32(noEarly)
 	for _, use := range v.Uses {
 		if use.Op == v.Def {
 			own = max(own, use.Distance)

@@ -31,7 +31,7 @@ func (g *Goal) iterative(ii int32) (Schedule, bool) {
 }
 
 func (g *Goal) iterate(ii int32, priority, release []int32) (Schedule, bool) {
-	p := NewPartial(g, ii)
+	p := newPartial(g, ii)
 	if p == nil {
 		return Schedule{}, false
 	}
@@ -39,7 +39,7 @@ func (g *Goal) iterate(ii int32, priority, release []int32) (Schedule, bool) {
 	previous := make([]int32, g.Len()) // by op: the cycle that it last had
 	for op := range g.Len() {
 		waiting.Push(-priority[op], op)
-		previous[op] = Unplaced
+		previous[op] = unplaced
 	}
 	var rivals []int32
 	for budget := BudgetRatio * g.Len(); len(waiting) > 0; budget-- {
@@ -47,19 +47,19 @@ func (g *Goal) iterate(ii int32, priority, release []int32) (Schedule, bool) {
 			return Schedule{}, false
 		}
 		op := waiting.Pop()
-		early, _ := p.Window(op)
+		early, _ := p.window(op)
 		early = max(early, release[op])
-		cycle, choice := p.Scan(op, early, early+ii-1, 1)
+		cycle, choice := p.scan(op, early, early+ii-1, 1)
 		if choice < 0 {
-			cycle, choice = max(early, previous[op]+1), p.Table.Possible(op, budget)
+			cycle, choice = max(early, previous[op]+1), p.table.possibleChoice(op, budget)
 		}
-		rivals = p.Rivals(rivals[:0], op, cycle, choice, priority)
+		rivals = p.rivals(rivals[:0], op, cycle, choice, priority)
 		for _, rival := range rivals {
-			p.Remove(rival)
+			p.remove(rival)
 			waiting.Push(-priority[rival], rival)
 		}
-		p.Place(op, cycle, choice)
+		p.place(op, cycle, choice)
 		previous[op] = cycle
 	}
-	return p.Finish()
+	return p.finish()
 }

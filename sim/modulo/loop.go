@@ -4,7 +4,7 @@
 // user's region. Iterative and Swing are the classic heuristics, Auto adds a short local search,
 // and Exact a long one with proofs. Check judges a result against the region and machine themselves.
 //
-// To write another scheduler, fill a Partial for one interval, and let Climb choose the intervals.
+// To write another scheduler, decide a Pass for one interval, and let Climb choose the intervals.
 package modulo
 
 import (

@@ -7,27 +7,10 @@ import (
 	"slotwise/sim"
 )
 
-// Order names a way to line up the ops for placement.
-type Order int
-
-// The orders.
-const (
-	// ByPaths is Llosa's: the tightest recurrences first, then sweeps down by height and up by depth.
-	ByPaths Order = iota
-	// ByProgram makes the same sweeps, in program order.
-	ByProgram
-	// FromResults goes up from the last op, and takes each op after all that depend on it.
-	FromResults
-	// Outward takes the ops in program order, each as soon as possible, and its operands' trees just before it.
-	Outward
-	// Orders is their number.
-	Orders
-)
-
-// Turn is an op's place in an order. One taken on the way up belongs before its successors, and else after its predecessors.
-type Turn struct {
-	Op     int32
-	Upward bool
+// A turn is an op's place in an order. One taken on the way up belongs before its successors, and else after its predecessors.
+type turn struct {
+	op     int32
+	upward bool
 }
 
 // An orderer sweeps over the graph less the edges that close its recurrences, which leaves it acyclic.
@@ -39,7 +22,7 @@ type orderer struct {
 	ready [2]sim.Heap // by direction: the ops beside those taken
 	held  [2][]int32  // by direction: the same, but of a later round
 	taken []bool
-	turns []Turn
+	turns []turn
 }
 
 // The directions of a sweep.
@@ -48,19 +31,14 @@ const (
 	up
 )
 
-// Order lines up the ops.
-func (g *Goal) Order(order Order) []Turn {
-	o := &orderer{Goal: g, taken: make([]bool, g.Len()), turns: make([]Turn, 0, g.Len())}
-	sorted := slices.Concat(members(g.Component)...)
-	if order == FromResults {
-		o.fromResults()
-		return o.turns
-	}
-	if order == Outward {
-		o.outward()
-		return o.turns
-	}
-	o.rank(sorted, order)
+func newOrderer(g *Goal) *orderer {
+	return &orderer{Goal: g, taken: make([]bool, g.Len()), turns: make([]turn, 0, g.Len())}
+}
+
+// swingOrder is Llosa's: the tightest recurrences first, and then sweeps down by height and up by depth.
+func (g *Goal) swingOrder() []turn {
+	o, sorted := newOrderer(g), slices.Concat(members(g.Component)...)
+	o.rank(sorted)
 	rounds := o.divide(sorted)
 	starts := slices.Clone(sorted)
 	slices.SortStableFunc(starts, func(a, b int32) int {
@@ -95,17 +73,9 @@ func (o *orderer) arcs(op int32, direction int) []Arc {
 }
 
 // rank gives each op its place in a sweep of each direction. No op comes before one that leads to it.
-func (o *orderer) rank(sorted []int32, order Order) {
+func (o *orderer) rank(sorted []int32) {
 	depth, height := make([]int32, o.Len()), make([]int32, o.Len())
 	length := func(a Arc) int32 { return max(2*a.Gap(o.Bounds.II), 0) + 1 }
-	for op := range depth {
-		if order == ByProgram {
-			depth[op], height[op] = int32(op), o.Len()-int32(op)
-		}
-	}
-	if order == ByProgram {
-		length = func(Arc) int32 { return 1 }
-	}
 	for _, op := range sorted {
 		for _, a := range o.Preds[op] {
 			if !o.closes(op, a) {
@@ -192,10 +162,12 @@ func (o *orderer) swing() {
 
 func (o *orderer) take(op int32, direction int) {
 	o.taken[op] = true
-	o.turns = append(o.turns, Turn{op, direction == up})
+	o.turns = append(o.turns, turn{op, direction == up})
 }
 
-func (o *orderer) fromResults() {
+// upwardOrder goes up from the last op, and takes each op after all that depend on it.
+func (g *Goal) upwardOrder() []turn {
+	o := newOrderer(g)
 	blockers := make([]int32, o.Len())
 	var ready sim.Heap
 	for op := range o.Len() {
@@ -220,10 +192,5 @@ func (o *orderer) fromResults() {
 			}
 		}
 	}
-}
-
-func (o *orderer) outward() {
-	for op := range o.Len() {
-		o.take(op, down)
-	}
+	return o.turns
 }

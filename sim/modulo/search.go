@@ -61,6 +61,7 @@ type search struct {
 	slice  int64 // the work of one attempt, which grows as they fail
 	floor  int32 // attempts below this interval have failed with this slice
 	rounds int32
+	passed map[int32]bool // the intervals that have had a Pass
 	prover *prover
 }
 
@@ -78,7 +79,7 @@ func Exact(ctx context.Context, l *Loop, options Options) (Result, error) {
 
 func solve(ctx context.Context, l *Loop, options Options, prove bool) (Result, error) {
 	s := &search{budget: newBudget(ctx, options), Goal: NewGoal(l), slice: slicePerOp * int64(l.Len())}
-	s.best = s.Plain
+	s.best, s.passed = s.Plain, map[int32]bool{}
 	s.fitMachine(prove)
 	s.start()
 	s.floor = s.Bounds.II
@@ -100,9 +101,9 @@ func solve(ctx context.Context, l *Loop, options Options, prove bool) (Result, e
 // start takes the first schedule that the quickest heuristics find, in long strides from the bound.
 func (s *search) start() {
 	const workPerOp = 60
-	order := s.Order(FromResults)
+	order := s.upwardOrder()
 	for ii := s.Bounds.II; ii < s.best.II && s.budget.spend(workPerOp*int64(s.Len())); ii += 1 + (s.best.II-ii)/4 {
-		found, ok := s.placeInOrder(ii, order, true)
+		found, ok := s.placeInOrder(ii, order, trailing, s.Draft(ii).Issue)
 		if !ok {
 			found, ok = s.iterative(ii)
 		}
@@ -130,7 +131,7 @@ func (s *search) fitMachine(prove bool) {
 	if prove {
 		work *= 16
 	}
-	if !s.attempt(s.rescale(ii), min(work, s.budget.left/2)) {
+	if !s.anneal(s.rescale(ii), min(work, s.budget.left/2)) {
 		s.Goal = loose
 		return
 	}
@@ -142,7 +143,7 @@ func (s *search) fitMachine(prove bool) {
 func (s *search) descend() {
 	for s.floor < s.best.II && s.budget.spend(0) {
 		ii := s.best.II - max(1, (s.best.II-s.floor)/4)
-		if !s.attempt(s.rescale(ii), s.slice) {
+		if !s.improve(ii) {
 			s.floor = ii + 1
 		}
 	}
@@ -150,27 +151,37 @@ func (s *search) descend() {
 	const leapEvery, longestLeap = 3, 5
 	s.rounds++
 	if leap := s.best.II - 2 - s.rounds/leapEvery%(longestLeap-1); s.rounds%leapEvery == 0 && leap >= s.Bounds.II {
-		s.attempt(s.rescale(leap), s.slice)
+		s.improve(leap)
 	}
 	s.floor = max(s.Bounds.II, s.best.II-1)
 	s.slice += s.slice / 2
 }
 
-// rescale fits the best schedule to another interval, by dropping or doubling evenly spaced rows.
+// rescale fits the best schedule to another interval, a little differently each time.
 func (s *search) rescale(ii int32) Schedule {
-	start := s.best.Clone()
-	start.II = ii
-	start.normalise()
-	offset := int64(s.seed * 7 % uint64(s.best.II))
-	for op, cycle := range start.Issue {
-		start.Issue[op] = int32((int64(cycle) + offset) * int64(ii) / int64(s.best.II))
-	}
-	stretch(start.Issue, s.Succs, ii, false)
-	return start
+	return s.rescaled(s.best, ii, int32(s.seed*7%uint64(s.best.II)))
 }
 
-// attempt anneals from a start, and keeps the outcome if it is legal.
-func (s *search) attempt(start Schedule, work int64) bool {
+// improve makes one attempt at an interval. The first is a greedy pass, which is quicker where there is room.
+func (s *search) improve(ii int32) bool {
+	const workPerStep = 200
+	if s.passed[ii] {
+		return s.anneal(s.rescale(ii), s.slice)
+	}
+	s.passed[ii] = true
+	p := NewPass(s.Goal, s.rescale(ii))
+	for options := p.Options(); len(options) > 0 && s.budget.spend(workPerStep); options = p.Options() {
+		p.Take(options[0])
+	}
+	if !p.Succeeded() {
+		return false
+	}
+	s.best = p.Schedule()
+	return true
+}
+
+// anneal goes on from a start, and keeps the outcome if it is legal.
+func (s *search) anneal(start Schedule, work int64) bool {
 	s.seed++
 	a := newAnnealer(s.Goal, start, s.seed)
 	if !a.run(s.budget, work) {

@@ -75,7 +75,7 @@ func (t *Table) fold(holds []sim.Hold) []Claim {
 
 func (t *Table) claim(claims []Claim, hold sim.Hold) []Claim {
 	c := Claim{Resource: hold.Resource, At: hold.At % t.II, Units: hold.Units, base: hold.Resource * t.II, mask: -1}
-	if int(c.Resource) < len(t.loop.Resources) && t.loop.Resources[c.Resource].Buffered {
+	if t.buffered(c.Resource) {
 		c.At, c.mask = 0, 0
 	}
 	if i := slices.IndexFunc(claims, func(old Claim) bool { return old.base == c.base && old.At == c.At }); i >= 0 {
@@ -83,6 +83,10 @@ func (t *Table) claim(claims []Claim, hold sim.Hold) []Claim {
 		return claims
 	}
 	return append(claims, c)
+}
+
+func (t *Table) buffered(column int32) bool {
+	return int(column) < len(t.loop.Resources) && t.loop.Resources[column].Buffered
 }
 
 // Column returns the free units of a resource, by row.
@@ -136,8 +140,8 @@ func (t *Table) admits() bool {
 	return !slices.ContainsFunc(t.possible, func(choices []int) bool { return len(choices) == 0 })
 }
 
-// Possible returns one of an op's choices that fit the empty table. Successive turns give each.
-func (t *Table) Possible(op, turn int32) int {
+// possibleChoice returns one of an op's choices that fit the empty table. Successive turns give each.
+func (t *Table) possibleChoice(op, turn int32) int {
 	choices := t.possible[t.loop.kind[op]]
 	return choices[int(turn)%len(choices)]
 }
