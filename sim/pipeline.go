@@ -68,7 +68,7 @@ func lowerMachine(m *Machine) *Pipeline {
 		p.Patterns = append(p.Patterns, patterns)
 		p.HasChoices = p.HasChoices || len(patterns) > 1
 	}
-	p.Pools = findPools(p.Patterns)
+	p.Pools = FindPools(p.Patterns)
 	classes := len(m.Classes)
 	ends, paths := p.bypasses.regroup(classes*classes, len(m.Forwarding))
 	for _, path := range m.Forwarding {

@@ -11,9 +11,9 @@ const maxPools = 48
 // A pool is a set of resources in ascending order.
 type pool = []int32
 
-// findPools returns the sets of interlocked resources that some classes cannot avoid, whichever alternatives they take.
+// FindPools returns the sets of interlocked resources that some classes cannot avoid, whichever alternatives they take.
 // These are each class's minimal ones, and then the unions of those that overlap, as in Hall's marriage theorem.
-func findPools(classes [][]Pattern) []pool {
+func FindPools(classes [][]Pattern) [][]int32 {
 	var pools []pool
 	add := func(p pool) {
 		isKnown := slices.ContainsFunc(pools, func(other pool) bool { return slices.Equal(other, p) })

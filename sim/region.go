@@ -67,6 +67,9 @@ func (r *Region) StrayLiveOut() (string, bool) {
 	for _, name := range r.LiveOut {
 		stray[name] = true
 	}
+	for _, c := range r.Carried {
+		delete(stray, c.Value)
+	}
 	for i := len(r.Ops) - 1; i >= 0 && len(stray) > 0; i-- {
 		for _, name := range r.Ops[i].Def {
 			delete(stray, name)

@@ -14,7 +14,7 @@ import (
 func Fingerprint(r *sim.Region) uint64 {
 	type link struct {
 		op   int
-		kind uint64 // 0 for dataflow, else a dep's latency plus 1
+		kind uint64 // 0 for dataflow, else a dep's latency plus 1; above bit 32, a distance
 	}
 	preds, succs := make([][]link, len(r.Ops)), make([][]link, len(r.Ops))
 	connect := func(from, to int, kind uint64) {
@@ -35,7 +35,17 @@ func Fingerprint(r *sim.Region) uint64 {
 		}
 	}
 	for _, dep := range r.Deps {
-		connect(dep.From, dep.To, uint64(dep.Latency)+1)
+		connect(dep.From, dep.To, uint64(dep.Distance)<<32+uint64(dep.Latency)+1)
+	}
+	if r.IsLoop() {
+		sources, _ := r.Sources() // lowering reports any mistake
+		for i, op := range r.Ops {
+			for k, value := range op.Use {
+				if c, ok := sources[value]; ok && !slices.Contains(op.Use[:k], value) {
+					connect(producer[c.From], i, uint64(c.Distance)<<32)
+				}
+			}
+		}
 	}
 
 	// Sums make the result independent of order. Each sweep carries colours across the whole graph.

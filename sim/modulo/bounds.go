@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+
+	"slotwise/sim"
 )
 
 // Cause names a kind of bound.
@@ -87,46 +89,23 @@ func opList(ops []int32) string {
 	return "ops " + strings.Join(words, ", ")
 }
 
-// pools lists the sets of resources whose total work bounds the interval: each alone, those
-// among which an op chooses, and the unions of such sets that overlap.
+// pools lists the sets of resources whose total work bounds the interval: each alone, and those that choices share.
 func (l *Loop) pools() [][]int32 {
-	const maxShared = 64
-	var shared [][]int32
-	add := func(pool []int32) {
-		slices.Sort(pool)
-		pool = slices.Compact(pool)
-		known := slices.ContainsFunc(shared, func(old []int32) bool { return slices.Equal(old, pool) })
-		if len(pool) > 1 && !known && len(shared) < maxShared {
-			shared = append(shared, pool)
-		}
-	}
-	for _, k := range l.kinds {
-		var differing []int32
+	patterns := make([][]sim.Pattern, len(l.kinds))
+	for i, k := range l.kinds {
 		for _, holds := range k.choices {
-			for _, hold := range holds {
-				if least, most := k.work([]int32{hold.Resource}); least != most {
-					differing = append(differing, hold.Resource)
-				}
-			}
-		}
-		add(differing)
-	}
-	for i := 0; i < len(shared); i++ {
-		for _, other := range shared[:i] {
-			if slices.ContainsFunc(other, func(r int32) bool { return slices.Contains(shared[i], r) }) {
-				add(slices.Concat(shared[i], other))
-			}
+			patterns[i] = append(patterns[i], sim.Pattern{Holds: holds})
 		}
 	}
 	pools := make([][]int32, len(l.Resources))
 	for r := range pools {
 		pools[r] = []int32{int32(r)}
 	}
-	return append(pools, shared...)
+	return append(pools, sim.FindPools(patterns)...)
 }
 
-// work returns the least and the most unit-cycles that one of a kind's choices takes from a pool.
-func (k *kind) work(pool []int32) (least, most int64) {
+// work returns the least unit-cycles that one of a kind's choices takes from a pool.
+func (k *kind) work(pool []int32) (least int64) {
 	for i, holds := range k.choices {
 		var sum int64
 		for _, hold := range holds {
@@ -137,16 +116,14 @@ func (k *kind) work(pool []int32) (least, most int64) {
 		if i == 0 || sum < least {
 			least = sum
 		}
-		most = max(most, sum)
 	}
-	return least, most
+	return least
 }
 
 // demand returns the least unit-cycles that an iteration takes from a pool, and the pool's units.
 func (l *Loop) demand(pool []int32) (work, units int64) {
 	for i := range l.kinds {
-		least, _ := l.kinds[i].work(pool)
-		work += least * int64(l.kinds[i].count)
+		work += l.kinds[i].work(pool) * int64(l.kinds[i].count)
 	}
 	for _, r := range pool {
 		units += int64(l.Resources[r].Units)

@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/exact/sat"
-	"slotwise/sim/simtest"
 )
 
 // bruteForce tries every choice and every cycle within a few stages of the first op's. The checker has the last word.

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slotwise/internal/simtest"
 	"slotwise/sim"
 	"slotwise/sim/modulo"
-	"slotwise/sim/simtest"
 )
 
 var schedulers = map[string]func(context.Context, *modulo.Loop) (modulo.Result, error){
