@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -47,6 +49,27 @@ func TestExtractSplitsByFunction(t *testing.T) {
 	}
 }
 
+func TestExtractSplitsADatabasesLoopsThreeWays(t *testing.T) {
+	inFolderWithC(t)
+	source := ""
+	for i := range 10 {
+		source += fmt.Sprintf("void f%d(T *a, int n) { for (int i = 0; i < n; i++) a[i] = 1%s; }\n", i, strings.Repeat(" / a[i]", i+1))
+	}
+	const database = `[{"directory": ".", "file": "k.c", "command": "gcc -O0 -DT=float -c k.c"}]`
+	if err := errors.Join(os.WriteFile("k.c", []byte(source), 0o600), os.WriteFile("db.json", []byte(database), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	runInProcess(t, "extract", "--loops", "db.json", "-o", "train.jsonl", "--eval", "eval.jsonl", "--test", "test.jsonl")
+	for file, want := range map[string]int{"train.jsonl": 7, "eval.jsonl": 1, "test.jsonl": 2} {
+		if loops, err := sim.ReadRegions(file); err != nil || len(loops) != want || loops[0].Carried == nil {
+			t.Errorf("%s has %d loops, %v", file, len(loops), err)
+		}
+	}
+	if _, err := sim.ReadRegions("train.jsonl", "eval.jsonl", "test.jsonl"); err != nil { // a name is in two
+		t.Error(err)
+	}
+}
+
 func TestExtractedFunctionsScheduleAcrossBlocks(t *testing.T) {
 	inFolderWithC(t)
 	llvmtest.Tool(t, "opt")
@@ -65,13 +88,15 @@ func TestExtractedFunctionsScheduleAcrossBlocks(t *testing.T) {
 func TestExtractLeavesFilesAloneOnMistakes(t *testing.T) {
 	inFolderWithC(t)
 	for args, want := range map[string]string{
-		"./-a b.c|-o|out.jsonl":                                   "undeclared identifier 'SCALE'",
-		"./-a b.c|-o|./-a b.c":                                    "would be overwritten",
-		"-o|./-a b.c|other.c":                                     "named like a source file",
-		"./-a b.c|-o|out.jsonl|--test|./out.jsonl":                "must be different files",
-		"./-a b.c|-o|no/out.jsonl|--test|test.jsonl|--|-DSCALE=1": "no such file",
-		"./-a b.c|-o|out.jsonl|--min-ops|1000|--|-DSCALE=1":       "has from 1000 to",
-		"missing.c|-o|out.jsonl":                                  "missing.c: no such file",
+		"./-a b.c|-o|out.jsonl":                                            "undeclared identifier 'SCALE'",
+		"./-a b.c|-o|./-a b.c":                                             "is named like a .c file",
+		"-o|./-a b.c|other.c":                                              "is named like a .c file",
+		"./-a b.c|-o|out.jsonl|--test|./out.jsonl":                         "must be different files",
+		"./-a b.c|-o|no/out.jsonl|--test|test.jsonl|--|-DSCALE=1":          "no such file",
+		"./-a b.c|-o|out.jsonl|--min-ops|1000|--|-DSCALE=1":                "has from 1000 to",
+		"./-a b.c|-o|out.jsonl|--eval|e.jsonl|--test|t.jsonl|--|-DSCALE=1": "a function for each file",
+		"./-a b.c|--eval|e.jsonl|--test|t.jsonl|--eval-fraction|0.8":       "leave nothing to train on",
+		"missing.c|-o|out.jsonl":                                           "missing.c: no such file",
 	} {
 		root := newRootCommand()
 		root.SetArgs(append([]string{"extract"}, strings.Split(args, "|")...))

@@ -12,7 +12,7 @@ import (
 	"slotwise/sim/corpus"
 )
 
-// Census records what became of the intrinsics in some modules, so that nothing is guessed or lost in silence.
+// Census records what became of the intrinsics and loops in some modules, so that nothing is guessed or lost in silence.
 // Several goroutines may add to one.
 type Census struct {
 	Machine *sim.Machine
@@ -20,6 +20,7 @@ type Census struct {
 	mutex     sync.Mutex
 	spellings []string
 	unmapped  map[string]string // by name: the opcode that it got
+	skipped   []Skipped
 }
 
 // Add counts a module in.
@@ -45,6 +46,13 @@ func (c *Census) Add(m *ir.Module) {
 	}
 }
 
+// Skip counts loops that were left out.
+func (c *Census) Skip(loops []Skipped) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.skipped = append(c.skipped, loops...)
+}
+
 // Notices returns what a user should know of the modules so far, and of the machine's `maps`.
 func (c *Census) Notices() []string {
 	var guessed, calls []string
@@ -63,6 +71,14 @@ func (c *Census) Notices() []string {
 	}
 	if len(calls) > 0 {
 		notices = append(notices, "these intrinsics count as calls, unless `maps` names them: "+strings.Join(calls, ", "))
+	}
+	byReason := map[string][]string{}
+	for _, loop := range c.skipped {
+		byReason[loop.Reason] = append(byReason[loop.Reason], loop.Name)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		names := byReason[reason]
+		notices = append(notices, fmt.Sprintf("loops left out for %s: %d, such as %s", reason, len(names), slices.Min(names)))
 	}
 	return notices
 }

@@ -64,19 +64,29 @@ func textOf(ctx context.Context, path string, flags []string) ([]byte, error) {
 	return text, err
 }
 
-// Each loads the files on all cores, and joins what extract makes of them, in order.
-// A file that is named twice counts once.
+// Each is EachSource for files that share their flags.
 func Each[T any](ctx context.Context, paths, flags []string, extract func(*ir.Module) ([]T, error)) ([]T, error) {
+	sources := make([]Source, len(paths))
+	for i, path := range paths {
+		sources[i] = Source{path, flags}
+	}
+	return EachSource(ctx, sources, extract)
+}
+
+// EachSource loads the files on all cores, and joins what extract makes of them, in order.
+// A file that is named twice counts once, with its first flags.
+func EachSource[T any](ctx context.Context, sources []Source, extract func(*ir.Module) ([]T, error)) ([]T, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	parts, seen := make([][]T, len(paths)), map[string]bool{}
-	for i, path := range paths {
-		if path = filepath.Clean(path); seen[path] {
+	parts, seen := make([][]T, len(sources)), map[string]bool{}
+	for i, source := range sources {
+		path := filepath.Clean(source.Path)
+		if seen[path] {
 			continue
 		}
 		seen[path] = true
 		group.Go(func() error {
-			m, err := Load(ctx, path, flags)
+			m, err := Load(ctx, path, source.Flags)
 			if err == nil {
 				parts[i], err = extract(m)
 			}

@@ -141,6 +141,7 @@ func Blocks(m *ir.Module, machine *sim.Machine) []corpus.Block {
 				end := slices.IndexFunc(rest, func(in *ir.Instruction) bool { return in.IsTerminator() || t.opcode(in) == "call" })
 				block := t.translate(rest[:end])
 				block.Function, block.Name = function, function+":"+basic.Label[1:]
+				block.LoopBody = end == len(basic.Instructions)-1 && slices.Contains(basic.Terminator().Labels, basic.Label)
 				if count > 1 {
 					block.Name += "#" + strconv.Itoa(count)
 				}

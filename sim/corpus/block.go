@@ -28,6 +28,7 @@ type Block struct {
 	Function string        `json:"function,omitempty"`
 	Code     []Instruction `json:"code"`
 	Inputs   []string      `json:"-"` // the names of the values live on entry; optional
+	LoopBody bool          `json:"-"` // it is all of a loop
 }
 
 // Instruction is one operation.
@@ -43,12 +44,14 @@ type Instruction struct {
 
 	Intrinsic string `json:"-"` // its name, where Opcode is only the class that it resembles
 	Class     string `json:"-"` // the machine's class for it, where that does not follow from Opcode
+	Place     int    `json:"-"` // for the caller: it survives instruction selection
 }
 
 // Region selects instructions in a style, and gives them the machine's classes.
 func (b Block) Region(style Style, m *sim.Machine) *sim.Region {
 	b = b.Select(style)
 	region := &sim.Region{Name: b.Name, Function: b.Function, Ops: b.Ops(m), Deps: b.memoryDeps(style.DistinctAddresses)}
+	region.LoopBody = b.LoopBody
 	for i, in := range b.Code {
 		region.Ops[i].Repeatable = style.RepeatLoads && in.Opcode == "load" && in.Access != nil && !in.Access.Volatile && !in.Access.Write
 		if in.LiveOut {
