@@ -48,8 +48,8 @@ func alignmentCheck(t *testing.T, in string, packet []string) string {
 	if isNew {
 		code += "{\n"
 		for _, other := range packet {
-			if strings.HasPrefix(other, predicate+" = ") {
-				code += other + "\n"
+			if compare, _, _ := strings.Cut(other, ";"); strings.HasPrefix(compare, predicate+" = ") { // less any jump
+				code += compare + "\n"
 			}
 		}
 		code += "}\n"

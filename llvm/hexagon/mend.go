@@ -2,6 +2,7 @@ package hexagon
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 // and with two kinds of packet split. One writes a register twice, which llc allows if nothing reads it, and which does not assemble. The other, if the
 // function has an unwind table, both makes a call and builds the frame: no rule holds before it and during the call.
 func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
+	f = withAlignedBase(f)
 	blocks, err := f.Blocks()
 	if err != nil {
 		return nil, err
@@ -42,6 +44,22 @@ func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
 		return f, nil
 	}
 	return f.With(mir.Body(blocks), "tracksRegLiveness", "false"), nil
+}
+
+var (
+	alignedBase    = regexp.MustCompile(`stackAlignBaseReg: '(\$r\d+)'`)
+	frameAlignment = regexp.MustCompile(`maxAlignment: +(\d+)`)
+)
+
+// withAlignedBase mends the register through which a function with a variable-length array reaches its frame. llc aligns
+// that before it knows that vectors will be spilled, whose accesses then round down into the slots beside them.
+func withAlignedBase(f *mir.Function) *mir.Function {
+	base, alignment := alignedBase.FindStringSubmatch(f.Head), frameAlignment.FindStringSubmatch(f.Head)
+	if base == nil || alignment == nil {
+		return f
+	}
+	aligning := regexp.MustCompile(`(` + regexp.QuoteMeta(base[1]) + ` = A2_andir (?:\w+ )*\$r30, -)\d+`)
+	return f.With(aligning.ReplaceAllString(f.Body, "${1}"+alignment[1]))
 }
 
 func hasProperty(in *mir.Instruction, some isa.Property) bool {

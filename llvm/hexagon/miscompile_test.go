@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"slotwise/llvm/hexagon"
 )
@@ -169,5 +170,39 @@ func TestForbiddenFormsDoNotAppear(t *testing.T) {
 		if result := compile(t, load(t, source, flag), hexagon.Options{Effort: 1}); form.Match(result.Assembly) || !result.Functions[0].Understood {
 			t.Errorf("with %s: %+v\n%s", flag, result.Functions, result.Assembly)
 		}
+	}
+}
+
+func TestVectorsSpilledBesideAVariableLengthArray(t *testing.T) {
+	const source = `long write(int, const void *, unsigned);
+		typedef unsigned vector __attribute__((vector_size(128)));
+		vector all[3] = {{1, 2, 3}, {4, 5}};
+		volatile unsigned source = 7;
+		__attribute__((noinline)) void touch(char *p, int n) { while (n--) p[n] = source++; }
+		__attribute__((noinline)) unsigned f(int n) {
+			char scratch[n];
+			vector v = all[0] * n;
+			touch(scratch, n);
+			unsigned a = source, b = source * 3, c = source * 5;
+			vector w = all[1] + n;
+			__asm__ volatile("" ::: "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+				"r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28", "memory");
+			touch(scratch, n);
+			all[2] += v ^ w;
+			return a + b * c + scratch[0];
+		}
+		__attribute__((noinline)) unsigned deeper(int n) { char pad[n]; touch(pad, n); return f(n) + pad[1]; }
+		int main(void) {
+			for (int n = 8; n <= 128; n += 8) source = deeper(n);
+			all[0][0] = source;
+			return write(1, all, sizeof all) < 0;
+		}`
+	e, module := newEmulator(t), load(t, source, "-mhvx", "-mhvx-length=128b")
+	want := must(e.unoptimised(t, source, time.Minute))(t) // without HVX, since -O0 has the fault too
+	if got, _ := e.run(t, e.plain(t, module), module, time.Minute); bytes.Equal(got, want) {
+		t.Error("llc's own code is right, so this tests nothing")
+	}
+	if got := must(e.run(t, compile(t, module, hexagon.Options{}).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
+		t.Error("it prints something else than unoptimised")
 	}
 }

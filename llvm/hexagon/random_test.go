@@ -23,29 +23,35 @@ var (
 	csmiths   = flag.Int("csmith", 2, "how many of csmith's programs to run")
 )
 
-const hvxFlags = "-mhvx -mhvx-length=128b -fvectorize"
+// clang 22 crashes on some of these programs if it tries to reuse vectors from one trip in the next.
+const hvxFlags = "-mhvx -mhvx-length=128b -fvectorize -mllvm -hexagon-vlcr-iteration-lim=0"
 
 // builds are the ways in which files are compiled, in turn.
 var builds = []struct {
-	flags  string
-	effort int
+	name, flags string
+	effort      int
 }{
-	{"-O2", 1}, {"-O2 " + hvxFlags, 0}, {"-O3 -g", 0}, {"-O2", 0},
-	{"-Os -fasynchronous-unwind-tables", 0}, {"-O2 " + hvxFlags, 0}, {"-O2 -fomit-frame-pointer", 0}, {"-O2", 3},
+	{"settings", "-O2", 1},
+	{"hvx", "-O2 " + hvxFlags, 0},
+	{"debug", "-O3 -g", 0},
+	{"plain", "-O2", 0},
+	{"small", "-Os -fasynchronous-unwind-tables", 0},
+	{"hvx", "-O2 " + hvxFlags, 0},
+	{"frameless", "-O2 -fomit-frame-pointer", 0},
+	{"default", "-O2", hexagon.DefaultEffort},
 }
 
 func TestRandomProgramsPrintWhatAnUnoptimisedBuildDoes(t *testing.T) {
 	e := newEmulator(t)
 	for file := 0; file**perFile < *programs; file++ {
 		first, build := *firstSeed+file**perFile, builds[file%len(builds)]
-		t.Run(fmt.Sprint(first), func(t *testing.T) {
+		t.Run(fmt.Sprintf("%d-%s", first, build.name), func(t *testing.T) {
 			var options randomc.Options
-			var units []string
 			if strings.Contains(build.flags, "hvx") {
-				options.VectorBytes, units = 128, strings.Fields(hvxFlags)[:2]
+				options.VectorBytes = 128
 			}
 			source := randomc.Source(first, *perFile, options)
-			want := must(e.unoptimised(t, source, time.Minute, units...))(t)
+			want := must(e.unoptimised(t, source, time.Minute))(t) // with no vector unit
 			if lines := bytes.Count(want, []byte("\n")); lines != *perFile {
 				t.Fatalf("%d programs ran", lines)
 			}
