@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -114,7 +116,8 @@ func (e *emulator) unoptimised(t *testing.T, source string, limit time.Duration,
 // expectAsUnoptimised compiles a program, and checks that it prints what an unoptimised build does.
 func (e *emulator) expectAsUnoptimised(t *testing.T, source string, flags ...string) *hexagon.Result {
 	t.Helper()
-	want, module := must(e.unoptimised(t, source, time.Minute, flags...))(t), load(t, source, flags...)
+	scalar := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, "-mhvx") })
+	want, module := must(e.unoptimised(t, source, time.Minute, scalar...))(t), load(t, source, flags...)
 	result := compile(t, module, hexagon.Options{Effort: 1})
 	if got := must(e.run(t, result.Assembly, module, time.Minute))(t); !bytes.Equal(got, want) || len(got) == 0 {
 		t.Errorf("it prints\n%x, and unoptimised\n%x", got, want)

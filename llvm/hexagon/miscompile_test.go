@@ -206,3 +206,10 @@ func TestVectorsSpilledBesideAVariableLengthArray(t *testing.T) {
 		t.Error("it prints something else than unoptimised")
 	}
 }
+
+func TestAVectorProductWrapsBeforeItIsShifted(t *testing.T) {
+	newEmulator(t).expectAsUnoptimised(t, `long write(int, const void *, unsigned);
+		typedef unsigned short vector __attribute__((vector_size(128)));
+		vector x = {300, 40000, 9}, gain = {1000, 3, 7};
+		int main(void) { x = x * gain >> 4; return write(1, &x, sizeof x) < 0; }`, "-mhvx", "-mhvx-length=128b")
+}

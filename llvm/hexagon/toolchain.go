@@ -18,13 +18,16 @@ import (
 const lastPass = "livedebugvalues"
 
 // llcDefaults come before the user's flags. Small data needs a linker script and start-up code that set GP.
-var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner}
+var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner, noVectorIdioms}
 
 // LLVM 22's software pipeliner miscompiles ordinary loops, of more kinds than can be listed.
 const noPipeliner = "-enable-pipeliner=false"
 
+// Its HVX idioms take a product that is shifted right for a fixed-point one, and keep the high bits that it should lose.
+const noVectorIdioms = "-hvc-vi=false"
+
 // Workarounds are the options of llc that keep it from miscompiling where Compile has no hand in the code.
-var Workarounds = []string{noPipeliner, "-disable-hexagon-hwloops"}
+var Workarounds = []string{noPipeliner, noVectorIdioms, "-disable-hexagon-hwloops"}
 
 // noSpeculation keeps llc from running a floating-point op that the program would not.
 var noSpeculation = []string{"-hexagon-eif=false", "-disable-machine-licm"}
