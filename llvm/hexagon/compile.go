@@ -20,6 +20,7 @@ import (
 	"slotwise/llvm/hexagon/hwloop"
 	"slotwise/llvm/hexagon/vliw"
 	"slotwise/llvm/mir"
+	"slotwise/llvm/verify"
 	"slotwise/sim"
 )
 
@@ -153,11 +154,18 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	validation, err := newValidation(program, versions)
+	if err != nil {
+		return nil, err
+	}
 	chosen, outcomes := make([]*mir.Function, len(own.Functions)), make([]Outcome, len(own.Functions))
 	group, groupCtx := c.group(ctx)
 	for i := range own.Functions {
 		group.Go(func() (err error) {
 			chosen[i], outcomes[i], err = c.choose(groupCtx, program, versions, i)
+			if err == nil {
+				chosen[i], err = validation.check(i, chosen[i], &outcomes[i])
+			}
 			if err == nil {
 				chosen[i], err = withUnwindRules(chosen[i])
 			}
@@ -173,6 +181,9 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	}
 	if assembly, err = handlers.addTo(assembly); err != nil {
 		return nil, err
+	}
+	if err := verify.HexagonAssembly(validation.passed, assembly); err != nil {
+		return nil, errors.New(verify.Rejected + err.Error())
 	}
 	// Duplexes and compounds make room in a packet, so code that assembles without them does either way.
 	if _, err := c.assemble(ctx, assembly, c.module, "-mattr=-duplex,-compound"); err != nil {

@@ -15,6 +15,7 @@ import (
 	"slotwise/internal/llvmtest"
 	"slotwise/llvm"
 	"slotwise/llvm/hexagon"
+	"slotwise/llvm/verify"
 	compiletask "slotwise/task/compile"
 )
 
@@ -55,7 +56,13 @@ func load(t *testing.T, source string, flags ...string) []byte {
 
 func compile(t *testing.T, module []byte, options hexagon.Options) *hexagon.Result {
 	t.Helper()
-	return must(hexagon.Compile(t.Context(), module, options))(t)
+	result := must(hexagon.Compile(t.Context(), module, options))(t)
+	for _, f := range result.Functions {
+		if strings.HasPrefix(f.Kept, verify.Rejected) {
+			t.Errorf("%s: %s", f.Name, f.Kept)
+		}
+	}
+	return result
 }
 
 // advised returns the options of `compile --model`, with the shipped scheduling model.

@@ -1,0 +1,425 @@
+package verify
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"slotwise/llvm/mir"
+)
+
+// builder turns instructions into primitive operations. The targets' semantics are written in its methods.
+type builder struct {
+	*program
+	*architecture
+	analysis *analysis // nil for the rewritten code
+	tables   [][]int   // the blocks that each jump table leads to
+	err      error
+
+	block    *mir.Block
+	pads     []int        // the landing pad or the labels of an asm goto that the block can leave for
+	mayCall  bool         // whether a call here can throw to one of pads
+	labelled map[int]bool // the blocks in which an EH_LABEL has been met
+	starts   map[int]int
+	jumps    map[int]int // ops whose k is still a block's number
+
+	in    *mir.Instruction
+	facts *facts // of what it loads or stores
+
+	constants   map[uint64]cell
+	temporaries []cell
+	used        int    // of temporaries
+	old         []cell // by unit: where its value from before the instruction is
+	held        []cell
+}
+
+func (b *builder) failf(format string, args ...any) {
+	if b.err == nil {
+		b.err = fmt.Errorf("%s %s", b.describe(&op{source: int32(len(b.sources) - 1)}), fmt.Sprintf(format, args...))
+	}
+}
+
+func (b *builder) emit(o op) int {
+	o.source = int32(len(b.sources) - 1)
+	b.ops = append(b.ops, o)
+	return len(b.ops) - 1
+}
+
+func (b *builder) newCell(value uint64) cell {
+	b.initial = append(b.initial, value)
+	return cell(len(b.initial) - 1)
+}
+
+func (b *builder) compute(p primitive, x, y cell, k uint64) cell {
+	if b.used == len(b.temporaries) {
+		b.temporaries = append(b.temporaries, b.newCell(0))
+	}
+	to := b.temporaries[b.used]
+	b.used++
+	b.emit(op{primitive: p, to: to, a: x, b: y, k: k})
+	return to
+}
+
+func (b *builder) constant(value uint64) cell {
+	c, known := b.constants[value]
+	if !known {
+		c = b.newCell(value)
+		b.constants[value] = c
+	}
+	return c
+}
+
+func (b *builder) number(value int64) cell { return b.constant(uint64(value)) }
+
+// apply returns an unknown function, which name stands for, of some values.
+func (b *builder) apply(name string, values ...cell) cell {
+	result := b.constant(hashText(name))
+	for _, value := range values {
+		result = b.compute(opMix, result, value, 0)
+	}
+	return result
+}
+
+// commuting is apply for a function of two values whose order does not matter.
+func (b *builder) commuting(name string, x, y cell) cell {
+	return b.apply(name, b.compute(opPair, x, y, 0))
+}
+
+func (b *builder) add(x, y cell) cell { return b.compute(opAdd, x, y, 0) }
+
+func (b *builder) offset(x cell, by int64) cell {
+	if by == 0 {
+		return x
+	}
+	return b.add(x, b.number(by))
+}
+
+func (b *builder) indexed(base, index cell, shift int64) cell {
+	return b.compute(opAdd, base, index, uint64(shift))
+}
+
+func (b *builder) subtract(x, y cell, shift int64) cell {
+	return b.compute(opSubtract, x, y, uint64(shift))
+}
+
+// negated returns a condition, or its opposite.
+func (b *builder) negated(condition cell, negate bool) cell {
+	if negate {
+		return b.compute(opNot, condition, 0, 0)
+	}
+	return condition
+}
+
+// begin starts some instructions that all read their registers before any writes.
+func (b *builder) begin(instructions ...*mir.Instruction) {
+	for _, unit := range b.held {
+		b.old[unit] = unit
+	}
+	b.held, b.used = b.held[:0], 0
+	for _, in := range instructions {
+		for _, operand := range in.Operands {
+			if operand.Def {
+				b.hold(b.registers[operand.Register])
+			}
+		}
+	}
+}
+
+// hold keeps a register's value for the instructions that are about to write it.
+func (b *builder) hold(r register) {
+	for _, unit := range r.units {
+		if b.old[unit] == unit {
+			b.old[unit], b.held = b.compute(opMove, unit, 0, whole), append(b.held, unit)
+		}
+	}
+}
+
+// enter makes an instruction the one that operands are taken from.
+func (b *builder) enter(in *mir.Instruction) {
+	b.in, b.facts, b.sources = in, nil, append(b.sources, in)
+}
+
+func (b *builder) operand(i int) mir.Operand {
+	if i < 0 || i >= len(b.in.Operands) {
+		b.failf("lacks an operand")
+		return mir.Operand{Text: "0"}
+	}
+	return b.in.Operands[i]
+}
+
+func (b *builder) named(name string) register {
+	r, known := b.registers[name]
+	if !known {
+		b.failf("names a register that the validator does not know")
+		return b.registers[b.stackPointer]
+	}
+	return r
+}
+
+func (b *builder) register(i int) register { return b.named(b.operand(i).Register) }
+
+// integer parses an immediate, which llc may follow with a comment.
+func integer(text string) (int64, bool) {
+	if text == "" || text[0] != '-' && (text[0] < '0' || text[0] > '9') {
+		return 0, false
+	}
+	digits, _, _ := strings.Cut(text, " ")
+	n, err := strconv.ParseInt(digits, 10, 64)
+	return n, err == nil
+}
+
+func (b *builder) immediate(i int) int64 {
+	n, ok := integer(b.operand(i).Text)
+	if !ok {
+		b.failf("needs a number as operand %d", i)
+	}
+	return n
+}
+
+func (b *builder) read(r register) []cell {
+	values := make([]cell, len(r.units))
+	for i, unit := range r.units {
+		if values[i] = b.old[unit]; r.mask != whole {
+			values[i] = b.compute(opMove, values[i], 0, r.mask)
+		}
+	}
+	return values
+}
+
+// values returns an operand's value: one cell for each unit of a register, or one for anything else.
+func (b *builder) values(i int) []cell {
+	operand := b.operand(i)
+	switch n, isNumber := integer(operand.Text); {
+	case isNumber && b.pointerBytes == 4:
+		return []cell{b.number(int64(int32(n)))}
+	case isNumber:
+		return []cell{b.number(n)}
+	case operand.Register == "" || operand.Register == "$noreg":
+		return []cell{b.constant(symbolValue(operand.Text))}
+	case operand.Undef && b.honoursUndef:
+		return b.undefined(b.register(i))
+	}
+	return b.read(b.register(i))
+}
+
+func (b *builder) undefined(r register) []cell {
+	values := make([]cell, len(r.units))
+	for i := range values {
+		values[i] = b.constant(hashText("undef") & r.mask)
+	}
+	return values
+}
+
+func (b *builder) value(i int) cell { return b.values(i)[0] }
+
+// inputs returns the values of some operands, less those that are results.
+func (b *builder) inputs(from, to int) []cell {
+	var values []cell
+	for i := from; i < to; i++ {
+		if !b.operand(i).Def {
+			values = append(values, b.values(i)...)
+		}
+	}
+	return values
+}
+
+func (b *builder) write(r register, values ...cell) {
+	if len(values) != len(r.units) {
+		b.failf("has operands of the wrong size")
+		return
+	}
+	for i, unit := range r.units {
+		if r.mask != 0 {
+			b.emit(op{primitive: opMove, to: unit, a: values[i], k: r.mask})
+		}
+	}
+}
+
+// derive gives a register the nth result of a computation.
+func (b *builder) derive(r register, computation cell, nth int) {
+	values := make([]cell, len(r.units))
+	for i := range values {
+		values[i] = b.compute(opMix, computation, b.number(int64(nth<<8|i)), 0)
+	}
+	b.write(r, values...)
+}
+
+// results gives each result among the first so many operands its part of a computation.
+func (b *builder) results(count int, computation cell) {
+	nth := 0
+	for i := range count {
+		if operand := b.operand(i); operand.Def && operand.Register != "$noreg" {
+			b.derive(b.register(i), computation, nth)
+			nth++
+		}
+	}
+}
+
+// tie requires a source to be the register of a result, since the assembly names only one of the two.
+func (b *builder) tie(result, source int) {
+	if b.operand(result).Register != b.operand(source).Register {
+		b.failf("needs the same register as operands %d and %d", result, source)
+	}
+}
+
+// unless skips what is emitted until the returned function is called, if a condition holds.
+func (b *builder) unless(condition cell) (end func()) {
+	at := b.emit(op{primitive: opBranch, a: condition})
+	return func() { b.ops[at].k = uint64(len(b.ops)) }
+}
+
+// when is the opposite of unless.
+func (b *builder) when(condition cell) (end func()) { return b.unless(b.negated(condition, true)) }
+
+// target returns the number of the block that an operand names, which may have flags before it.
+func (b *builder) target(i int) (int, bool) {
+	text := b.operand(i).Text
+	return mir.BlockNumber(text[strings.LastIndexByte(text, ' ')+1:])
+}
+
+func (b *builder) jumpTo(block int) { b.jumps[b.emit(op{primitive: opJump})] = block }
+
+func (b *builder) jump(i int) {
+	block, ok := b.target(i)
+	if !ok {
+		b.failf("needs a block as operand %d", i)
+	}
+	b.jumpTo(block)
+}
+
+func (b *builder) branch(condition cell, i int) {
+	end := b.when(condition)
+	b.jump(i)
+	end()
+}
+
+func (b *builder) expect(x, y cell, complaint string) {
+	b.emit(op{primitive: opExpect, a: x, b: y, k: uint64(len(b.complaints))})
+	b.complaints = append(b.complaints, complaint)
+}
+
+func (b *builder) access(size, align int64, first bool) uint64 {
+	if b.facts == nil && b.analysis != nil {
+		b.facts = b.analysis.describe(b.in)
+	}
+	b.accesses = append(b.accesses, access{size: size, align: align, first: first, facts: b.facts})
+	return uint64(len(b.accesses) - 1)
+}
+
+// location is where an instruction loads or stores its next register.
+type location struct {
+	address cell
+	align   int64
+	done    int64 // bytes
+}
+
+func (b *builder) next(at *location, size int64) (address cell, access uint64) {
+	align := int64(1)
+	if at.done == 0 {
+		align = at.align
+	}
+	address, access = b.offset(at.address, at.done), b.access(size, align, at.done == 0)
+	at.done += size
+	return address, access
+}
+
+func (b *builder) loadValue(at *location, size int64) cell {
+	address, access := b.next(at, size)
+	return b.compute(opLoad, address, 0, access)
+}
+
+func (b *builder) storeValue(at *location, size int64, value cell) {
+	address, access := b.next(at, size)
+	b.emit(op{primitive: opStore, a: address, b: value, k: access})
+}
+
+// load fills a register from memory. If that has fewer bytes, extension names how they are widened.
+// Otherwise each unit is an access of its own, so that one wide load equals several narrow ones.
+func (b *builder) load(at *location, r register, size int64, extension string) {
+	if size != r.bytes {
+		b.derive(r, b.apply(extension, b.loadValue(at, size), b.number(size), b.number(r.bytes)), 0)
+		return
+	}
+	values := make([]cell, len(r.units))
+	for i := range values {
+		values[i] = b.loadValue(at, size/int64(len(values)))
+	}
+	b.write(r, values...)
+}
+
+// store writes an operand, or its low bytes, to memory.
+func (b *builder) store(at *location, i int, size int64) {
+	values, bytes := b.values(i), b.pointerBytes
+	if b.operand(i).Register != "" {
+		bytes = b.register(i).bytes
+	}
+	if size != bytes {
+		b.storeValue(at, size, b.apply("truncate", append(values, b.number(size))...))
+		return
+	}
+	for _, value := range values {
+		b.storeValue(at, size/int64(len(values)), value)
+	}
+}
+
+// effect adds a call or a return. It passes the registers that llc lists after the explicit operands.
+func (b *builder) effect(call bool) uint64 {
+	e := effect{call: call}
+	for _, operand := range b.in.Operands {
+		r, known := b.registers[operand.Register]
+		if known && operand.Implicit && !operand.Def && !operand.Undef && !b.private[r.name] {
+			e.passes = append(e.passes, r)
+		}
+	}
+	b.effects = append(b.effects, e)
+	return uint64(len(b.effects) - 1)
+}
+
+func (b *builder) call(callee cell) {
+	outcome := b.compute(opEffect, b.apply("call", callee), 0, b.effect(true))
+	if b.mayCall {
+		b.escape(outcome)
+	}
+}
+
+// escape may leave for any of the block's pads.
+func (b *builder) escape(outcome cell) {
+	for i, pad := range b.pads {
+		end := b.when(b.apply("escape", outcome, b.number(int64(i))))
+		b.jumpTo(pad)
+		end()
+	}
+}
+
+// leave returns, or makes a tail call. link is the address that is returned to in the end.
+func (b *builder) leave(to, link cell) {
+	b.emit(op{primitive: opLeave, a: b.apply("leave", to, link), k: b.effect(false)})
+}
+
+// opaque stands for an instruction that may do anything with its operands and with memory.
+func (b *builder) opaque() {
+	var inputs []cell
+	for i, operand := range b.in.Operands {
+		_, known := b.registers[operand.Register]
+		_, isBlock := b.target(i)
+		switch {
+		case isBlock, strings.HasPrefix(operand.Text, "!"), operand.Def:
+		case known:
+			inputs = append(inputs, b.values(i)...)
+		case operand.Register != "":
+			inputs = append(inputs, b.apply(operand.Register))
+		default:
+			inputs = append(inputs, b.value(i))
+		}
+	}
+	b.effects = append(b.effects, effect{})
+	outcome := b.compute(opEffect, b.apply(b.in.Opcode, inputs...), 0, uint64(len(b.effects)-1))
+	for i, operand := range b.in.Operands {
+		if r, known := b.registers[operand.Register]; known && operand.Def {
+			b.derive(r, outcome, i)
+		}
+	}
+	if b.in.Opcode == "INLINEASM_BR" {
+		b.escape(outcome)
+	}
+}
