@@ -22,7 +22,8 @@ const (
 // Step moves the weights against a gradient.
 func (a *Adam) Step(weights, gradient []float32, rate float32) {
 	if len(a.First) == 0 {
-		a.First, a.Second = make([]float32, len(weights)), make([]float32, len(weights))
+		a.First = make([]float32, len(weights))
+		a.Second = make([]float32, len(weights))
 	}
 	a.Steps++
 	size := float32(float64(rate) / (1 - power(beta1, a.Steps)))

@@ -40,7 +40,8 @@ type graphs struct {
 }
 
 func (gs *graphs) dropGraphs() {
-	gs.union, gs.sizes = Graph{Features: gs.union.Features[:0], Edges: gs.union.Edges[:0]}, gs.sizes[:0]
+	gs.union = Graph{Features: gs.union.Features[:0], Edges: gs.union.Edges[:0]}
+	gs.sizes = gs.sizes[:0]
 }
 
 // AddGraph adds the graph that the next observations belong to.

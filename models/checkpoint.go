@@ -126,7 +126,8 @@ func takeModel(a *archive) (*Model, error) {
 	case "":
 		return nil, errors.New("a safetensors file, but not a slotwise model; `slotwise export` writes one")
 	default:
-		return nil, fmt.Errorf("the model has format %q, and this slotwise reads format %s; upgrade slotwise", version, formatVersion)
+		return nil, fmt.Errorf("the model has format %q, and this slotwise reads format %s; upgrade slotwise",
+			version, formatVersion)
 	}
 	m := &Model{}
 	config := json.NewDecoder(strings.NewReader(a.metadata[configKey]))
@@ -147,7 +148,8 @@ func takeModel(a *archive) (*Model, error) {
 	}
 	m.Weights = slices.Concat(tensors...)
 	if hash, ok := a.metadata[hashKey]; ok && hash != m.Hash() {
-		return nil, fmt.Errorf("the weights do not match the file's %s: it is damaged, or was edited without removing that key", hashKey)
+		return nil, fmt.Errorf("the weights do not match the file's %s: it is damaged, "+
+			"or was edited without removing that key", hashKey)
 	}
 	return m, nil
 }

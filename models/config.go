@@ -77,7 +77,8 @@ func (c Config) Validate() error {
 		}
 	}
 	if c.Network != GCN && (c.Heads < 1 || c.Width/8%c.Heads != 0) {
-		return fmt.Errorf("heads is %d; with width %d it must divide %d, so that each head has a multiple of 8 columns", c.Heads, c.Width, c.Width/8)
+		return fmt.Errorf("heads is %d; with width %d it must divide %d, so that each head has a multiple of 8 columns",
+			c.Heads, c.Width, c.Width/8)
 	}
 	return nil
 }

@@ -120,7 +120,8 @@ func (d *decoder) criticise() {
 
 // Backward undoes criticise and act, each from its last line to its first.
 func (d *decoder) Backward(dScores ops.Matrix, dx ...*ops.Matrix) {
-	dLogits, dValues := dScores.Data[:d.features.Rows], dScores.Data[d.features.Rows:]
+	dLogits := dScores.Data[:d.features.Rows]
+	dValues := dScores.Data[d.features.Rows:]
 	for _, dValue := range dValues {
 		d.valueBias.Grad.Data[0] += dValue
 	}

@@ -32,5 +32,6 @@ func (d *digest) Backward(dTerms ops.Matrix, dx ...*ops.Matrix) {
 
 func (d *digest) split(terms ops.Matrix) (ofNodes, ofGraphs ops.Matrix) {
 	nodes := d.nodes.Rows
-	return ops.View(terms.Data, nodes, terms.Cols), ops.View(terms.Data[nodes*terms.Cols:], terms.Rows-nodes, terms.Cols)
+	rest := terms.Data[nodes*terms.Cols:]
+	return ops.View(terms.Data, nodes, terms.Cols), ops.View(rest, terms.Rows-nodes, terms.Cols)
 }

@@ -31,12 +31,14 @@ func newEncoder(params *ops.Params, c Config) *encoder {
 		attention = ops.Attention{Heads: c.Heads, LinkTypes: c.EdgeTypes + 1}
 	}
 	if c.Network == SplitGAT {
-		e.reads, attention.Abstain = []direction{itself, predecessors, successors}, true
+		e.reads = []direction{itself, predecessors, successors}
+		attention.Abstain = true
 	}
 	e.relations = make([]ops.Relation, len(e.reads))
 	for i := range c.Depth {
 		// Each layer adds 1/Depth of its input's variance, so any depth starts at about the same scale.
-		e.layers = append(e.layers, ops.NewConvolution(params, fmt.Sprint("encoder.", i), e.relations, c.Width, 1/float32(c.Depth), attention))
+		e.layers = append(e.layers,
+			ops.NewConvolution(params, fmt.Sprint("encoder.", i), e.relations, c.Width, 1/float32(c.Depth), attention))
 	}
 	return e
 }

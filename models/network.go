@@ -80,7 +80,9 @@ func (n *network) bindSteps(b *decisions) {
 }
 
 func (n *network) bindTables(b *decisions) {
-	d, tables, candidates := n.decoder, &n.tablePool.Segments, b.candidates
+	d := n.decoder
+	tables := &n.tablePool.Segments
+	candidates := b.candidates
 	tables.Reset()
 	d.stateTableOf.Reset()
 	d.tableOf.Reset()

@@ -45,7 +45,8 @@ func take[T Float](a *archive, name string, shape ...int) ([]T, error) {
 	}
 	delete(a.tensors, name)
 	if t.Type != typeName[T]() || !slices.Equal(t.Shape, shape) {
-		return nil, fmt.Errorf("tensor %q is %q %v, but this network needs %q %v", name, t.Type, t.Shape, typeName[T](), shape)
+		return nil, fmt.Errorf("tensor %q is %q %v, but this network needs %q %v",
+			name, t.Type, t.Shape, typeName[T](), shape)
 	}
 	count := 1
 	for _, n := range shape {
@@ -130,7 +131,8 @@ func (a *archive) divide(data []byte) error {
 			return fmt.Errorf("tensor %q has offsets %v, but should run from byte %d", name, t.Offsets, at)
 		}
 		if t.Offsets[1] > int64(len(data)) {
-			return fmt.Errorf("the file is truncated: tensor %q ends at byte %d of the data, which has %d", name, t.Offsets[1], len(data))
+			return fmt.Errorf("the file is truncated: tensor %q ends at byte %d of the data, which has %d",
+				name, t.Offsets[1], len(data))
 		}
 		t.data, at = data[at:t.Offsets[1]], t.Offsets[1]
 		a.tensors[name] = t

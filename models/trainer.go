@@ -46,12 +46,17 @@ func NewTrainer(m *Model) (_ *Trainer, err error) {
 // out as the weights are. The result's last bits depend on how steps are divided into batches.
 func (t *Trainer) Gradient(b *Batch, loss Loss, gradient []float32) (float32, error) {
 	if len(gradient) != len(t.model.Weights) {
-		return 0, fmt.Errorf("the gradient has %d elements, and the model %d weights", len(gradient), len(t.model.Weights))
+		return 0, fmt.Errorf("the gradient has %d elements, and the model %d weights",
+			len(gradient), len(t.model.Weights))
 	}
 	if b.Steps() == 0 {
 		return 0, nil
 	}
-	t.batch, t.loss, t.step, t.sum, t.err = b, loss, 0, 0, nil
+	t.batch = b
+	t.loss = loss
+	t.step = 0
+	t.sum = 0
+	t.err = nil
 	t.net.params.Bind(t.model.Weights, gradient)
 	t.net.bindGraphs(&b.graphs)
 	sum, err := t.graphs.Run()
@@ -64,7 +69,8 @@ func (t *Trainer) Gradient(b *Batch, loss Loss, gradient []float32) (float32, er
 // decode is the loss of the graphs' terms.
 func (t *Trainer) decode(terms, dTerms ops.Matrix) float32 {
 	clear(dTerms.Data)
-	t.net.decoder.terms.Value, t.net.decoder.terms.Grad = terms, dTerms
+	t.net.decoder.terms.Value = terms
+	t.net.decoder.terms.Grad = dTerms
 	for i := range t.batch.pieces {
 		t.net.bindSteps(&t.batch.pieces[i])
 		if _, t.err = t.steps.Run(); t.err != nil {
@@ -81,7 +87,9 @@ func (t *Trainer) addLosses(y, dy ops.Matrix) float32 {
 	before := t.sum
 	for i, value := range scores.values {
 		loss, dValue := t.loss(t.step, scores.Logits(i), value, derivatives.Logits(i))
-		t.step, t.sum, derivatives.values[i] = t.step+1, t.sum+float64(loss), dValue
+		t.step++
+		t.sum += float64(loss)
+		derivatives.values[i] = dValue
 	}
 	return float32(t.sum - before)
 }

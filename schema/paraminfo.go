@@ -134,7 +134,8 @@ func Param(name string) *ParamInfo {
 		if merged == nil {
 			merged = new(*own)
 		}
-		merged.Min, merged.Max = min(merged.Min, own.Min), max(merged.Max, own.Max)
+		merged.Min = min(merged.Min, own.Min)
+		merged.Max = max(merged.Max, own.Max)
 		for _, choice := range own.OneOf {
 			if len(merged.OneOf) > 0 && !slices.Contains(merged.OneOf, choice) {
 				merged.OneOf = append(slices.Clip(merged.OneOf), choice)

@@ -26,7 +26,8 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 	}
 	var differences []string
 	differ := func(key, was, is string) {
-		differences = append(differences, files.Errorf(next.Path, next.Lines[key], "%q was %s, and is now %s", key, was, is).Error())
+		differences = append(differences,
+			files.Errorf(next.Path, next.Lines[key], "%q was %s, and is now %s", key, was, is).Error())
 	}
 	grown.keepFrozen(s)
 	for _, parent := range next.Parents {
@@ -62,7 +63,8 @@ func (s *Sweep) Grow(next *Sweep) (*Sweep, error) {
 		}
 	}
 	if differences != nil {
-		return nil, fmt.Errorf("the sweep %q exists, and may only gain seeds, values, trials or iterations:\n  %s\nchange \"name\" to start a new sweep, or remove the old one with `slotwise delete`",
+		return nil, fmt.Errorf("the sweep %q exists, and may only gain seeds, values, trials or iterations:\n"+
+			"  %s\nchange \"name\" to start a new sweep, or remove the old one with `slotwise delete`",
 			s.Name, strings.Join(differences, "\n  "))
 	}
 	return &grown, nil
@@ -116,7 +118,8 @@ func (p Parameter) String() string {
 	}
 	texts := make([]string, len(p.Values))
 	for i, value := range p.Values {
-		if texts[i] = FormatValue(value); texts[i] == "" {
+		texts[i] = FormatValue(value)
+		if texts[i] == "" {
 			texts[i] = "unset"
 		}
 		if p.Probabilities != nil {

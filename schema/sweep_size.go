@@ -7,7 +7,8 @@ func (s *Sweep) MostRuns() int { return min(s.SpaceSize(), s.RunCap) * len(s.See
 func (s *Sweep) SpaceSize() int {
 	size := 1
 	for _, p := range s.Parameters {
-		if size *= len(p.Values); p.Distribution != nil || size > MaxTrials {
+		size *= len(p.Values)
+		if p.Distribution != nil || size > MaxTrials {
 			size = MaxTrials + 1
 		}
 	}

@@ -40,7 +40,8 @@ func RegisterTask(t *TaskInfo) {
 	}
 	for _, own := range t.Params {
 		other := Param(own.Name)
-		if commonParam(own.Name) != nil || other != nil && reflect.TypeOf(other.Default) != reflect.TypeOf(own.Default) {
+		if commonParam(own.Name) != nil ||
+			other != nil && reflect.TypeOf(other.Default) != reflect.TypeOf(own.Default) {
 			panic(fmt.Sprintf("task %s: the parameter %s exists already, with another meaning", t.Name, own.Name))
 		}
 	}

@@ -35,7 +35,8 @@ func cached[T any](c *cache, key string, build func() (value T, bytes int, err e
 	if err != nil {
 		return value, err
 	}
-	c.entries, c.bytes = append(c.entries, entry{key, value, bytes}), c.bytes+bytes
+	c.entries = append(c.entries, entry{key, value, bytes})
+	c.bytes += bytes
 	// The last few stay whatever their size, or a job with one huge input would parse it every time.
 	for c.bytes > cacheBytes && len(c.entries) > 8 {
 		c.bytes -= c.entries[0].bytes

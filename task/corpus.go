@@ -127,7 +127,9 @@ func (c *Corpus[T]) Read(f *Freezer, name string, m Machine, split corpus.Split,
 				return c.Encode(items), err
 			})
 		} else {
-			text, err = f.File(name, func(path string) ([]byte, error) { return files.ReadText(path, sim.MaxRegionsBytes) })
+			text, err = f.File(name, func(path string) ([]byte, error) {
+				return files.ReadText(path, sim.MaxRegionsBytes)
+			})
 		}
 		if err != nil {
 			return set, err
@@ -149,7 +151,8 @@ func (c *Corpus[T]) Read(f *Freezer, name string, m Machine, split corpus.Split,
 	})
 }
 
-// Training returns the items to train on with a machine. None is held out, and none has more than maxOps, unless that is 0.
+// Training returns the items to train on with a machine.
+// None is held out, and none has more than maxOps, unless that is 0.
 func (c *Corpus[T]) Training(f *Freezer, p schema.Params, m Machine, heldOut HeldOut[T], maxOps int) (Set[T], error) {
 	all, err := c.Read(f, p.Train, m, corpus.Train, p.BuiltinRegions)
 	if err != nil {
@@ -160,7 +163,8 @@ func (c *Corpus[T]) Training(f *Freezer, p schema.Params, m Machine, heldOut Hel
 		machine, all, eval, test schema.Hash
 		maxOps                   int
 	}
-	return Once(f, key{p.Train, m.Hash, all.Hash, heldOut.Eval.Hash, heldOut.Test.Hash, maxOps}, func() (Set[T], error) {
+	inputs := key{p.Train, m.Hash, all.Hash, heldOut.Eval.Hash, heldOut.Test.Hash, maxOps}
+	return Once(f, inputs, func() (Set[T], error) {
 		items, dropped := c.without(m.Machine, all.Items, slices.Concat(heldOut.Eval.Items, heldOut.Test.Items), maxOps)
 		if len(items) == 0 {
 			const format = "%s: every %s is also in eval or test, which are never trained on; give train other %[2]ss"

@@ -27,7 +27,8 @@ func (r *Runner) MeasureCost(ctx context.Context, frozen schema.Frozen) (Cost, e
 	var err error
 	do := func(kind schema.Kind) time.Duration {
 		started := time.Now()
-		if work.Kind = kind; err == nil {
+		work.Kind = kind
+		if err == nil {
 			out, err = r.Do(ctx, work, func(_ context.Context, hash schema.Hash) ([]byte, error) {
 				if data, ok := made[hash]; ok {
 					return data, nil
@@ -39,7 +40,8 @@ func (r *Runner) MeasureCost(ctx context.Context, frozen schema.Frozen) (Cost, e
 	}
 
 	do(schema.Init)
-	work.State, work.Iteration = put(out.State), frozen.Spec.Params.WarmStart+1
+	work.State = put(out.State)
+	work.Iteration = frozen.Spec.Params.WarmStart + 1
 	do(frozen.Spec.Rounds[0].Kind) // a worker reads its inputs only once
 	var cost Cost
 	timed := 0
@@ -56,8 +58,11 @@ func (r *Runner) MeasureCost(ctx context.Context, frozen schema.Frozen) (Cost, e
 	}
 	cost.Iteration = cost.Iteration * time.Duration(len(frozen.Spec.Rounds)) / time.Duration(timed)
 
-	work.Target = &schema.Target{Split: "eval", Corpus: frozen.Spec.Inputs["eval"], Machine: frozen.Spec.Inputs["machine"], Scheduler: "policy"}
-	if cost.Evaluation = do(schema.Evaluate); err != nil {
+	work.Target = &schema.Target{
+		Split: "eval", Corpus: frozen.Spec.Inputs["eval"], Machine: frozen.Spec.Inputs["machine"], Scheduler: "policy",
+	}
+	cost.Evaluation = do(schema.Evaluate)
+	if err != nil {
 		return Cost{}, err
 	}
 	cost.Regions = len(out.Scores.Regions)

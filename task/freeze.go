@@ -58,7 +58,9 @@ func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
 	}
 	params.Iterations, params.Machine = 0, t.MachineFor(params.Machine)
 	frozen := schema.Frozen{
-		Spec:  schema.Spec{Params: params, Inputs: map[string]schema.Hash{}, Rounds: rounds(params), Numerics: Numerics},
+		Spec: schema.Spec{
+			Params: params, Inputs: map[string]schema.Hash{}, Rounds: rounds(params), Numerics: Numerics,
+		},
 		Blobs: map[schema.Hash][]byte{},
 	}
 	if err := t.Inputs.Freeze(f, params, &frozen); err != nil {

@@ -76,7 +76,8 @@ func (j *Job) initialise() (schema.Output, error) {
 	if err != nil {
 		return schema.Output{}, err
 	}
-	if j.State = cmp.Or(j.State, j.Spec.Inputs["parent"]); j.State != "" {
+	j.State = cmp.Or(j.State, j.Spec.Inputs["parent"])
+	if j.State != "" {
 		parent, err := j.state()
 		if err != nil {
 			return schema.Output{}, err

@@ -78,7 +78,8 @@ type Picture struct {
 
 var registry []*Task
 
-// Register adds tasks to every command. Call it before cli.Main. It panics if a task is incomplete or its name is taken.
+// Register adds tasks to every command. Call it before cli.Main.
+// It panics if a task is incomplete or its name is taken.
 func Register(tasks ...*Task) {
 	for _, t := range tasks {
 		if t.Inputs == nil || t.Describe == nil || t.Episodes == nil || t.Evaluate == nil {
@@ -157,7 +158,8 @@ func (t *Task) checkOwn(params schema.Params) error {
 			continue
 		}
 		if value := params.Get(info.Name); !info.Allows(value) {
-			return fmt.Errorf("%s is %s, and task %s takes %s", info.Name, schema.FormatValue(value), t.Name, info.Allowed())
+			return fmt.Errorf("%s is %s, and task %s takes %s", info.Name,
+				schema.FormatValue(value), t.Name, info.Allowed())
 		}
 	}
 	if t.Check == nil {

@@ -25,7 +25,8 @@ func decodeJSON(text []byte) (*yaml.Node, bool) {
 		}
 		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()
-		parent, node := open[len(open)-1], &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+		parent := open[len(open)-1]
+		node := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
 		switch token.Kind() {
 		case '}', ']':
 			open = open[:len(open)-1]

@@ -62,7 +62,8 @@ func ParseYAML(file string, text []byte) (YAML, error) {
 		return YAML{}, Errorf(file, 0, "the file is empty")
 	}
 	if budget := maxYAMLValues; !withinLimits(root, maxYAMLDepth, &budget) {
-		return YAML{}, Errorf(file, 0, "the file passes the limit of %d levels or %d values, aliases included", maxYAMLDepth, maxYAMLValues)
+		return YAML{}, Errorf(file, 0, "the file passes the limit of %d levels or %d values, aliases included",
+			maxYAMLDepth, maxYAMLValues)
 	}
 	return YAML{doc: &document{file: file}}.child(root, "the file"), nil
 }
@@ -98,7 +99,8 @@ func explain(file string, text []byte, whole error) error {
 }
 
 func withinLimits(node *yaml.Node, depth int, budget *int) bool {
-	if *budget--; depth < 0 || *budget < 0 {
+	*budget--
+	if depth < 0 || *budget < 0 {
 		return false
 	}
 	if node.Alias != nil {

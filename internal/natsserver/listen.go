@@ -134,7 +134,8 @@ func (s *Server) writeJoinFile(path, host string, id identity) (err error) {
 	if err != nil {
 		return err
 	}
-	return writePrivate(path, invitation{Address: net.JoinHostPort(host, port), Token: id.Token, Certificate: id.Certificate})
+	return writePrivate(path,
+		invitation{Address: net.JoinHostPort(host, port), Token: id.Token, Certificate: id.Certificate})
 }
 
 func writePrivate(path string, value any) error {

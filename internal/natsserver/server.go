@@ -34,7 +34,9 @@ func start(opts *server.Options) (*Server, error) {
 	}
 	// JetStream needs a folder to start. Streams in memory never use it, so a SIGKILL need not leave it behind.
 	defer os.RemoveAll(scratch)
-	opts.JetStream, opts.StoreDir, opts.NoSigs = true, scratch, true
+	opts.JetStream = true
+	opts.StoreDir = scratch
+	opts.NoSigs = true
 	s := &Server{}
 	if s.server, err = server.NewServer(opts); err != nil {
 		return nil, fmt.Errorf("embedded NATS: %w", err)

@@ -52,7 +52,8 @@ func Test(groups []string, differences []int) (p float64, count int) {
 	return min(p, 1), len(byGroup)
 }
 
-// TestFractions is Test for differences that need not be whole, such as expected cycles. It counts those in thousandths.
+// TestFractions is Test for differences that need not be whole, such as expected cycles.
+// It counts those in thousandths.
 func TestFractions(groups []string, differences []float64) (p float64, count int) {
 	unit := 1.0
 	if slices.ContainsFunc(differences, func(d float64) bool { return d != math.Trunc(d) }) {

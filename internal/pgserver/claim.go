@@ -26,7 +26,8 @@ type claim struct {
 type claimedError struct{ host, path string }
 
 func (e *claimedError) Error() string {
-	return fmt.Sprintf("it is in use on host %q, and two servers would corrupt it; run this command there, or, if slotwise no longer runs there, delete %s", e.host, e.path)
+	return fmt.Sprintf("it is in use on host %q, and two servers would corrupt it; run this command there, or, "+
+		"if slotwise no longer runs there, delete %s", e.host, e.path)
 }
 
 // thisHost is a variable so that a test can be several hosts.

@@ -36,7 +36,8 @@ func openFolder(path string) (folder, error) {
 		return "", err
 	}
 	if uid := owner(info).Uid; int(uid) != os.Geteuid() {
-		return "", fmt.Errorf("%s belongs to user %d; run as that user, or set SLOTWISE_HOME to a folder of your own", path, uid)
+		return "", fmt.Errorf("%s belongs to user %d; run as that user, or set SLOTWISE_HOME to a folder of your own",
+			path, uid)
 	}
 	return folder(path), os.Chmod(path, 0o700)
 }

@@ -119,7 +119,8 @@ func (p plan) postgres(lock, server *os.File) *exec.Cmd {
 	if socket == p.Dir.server() {
 		socket = p.serverPath()
 	}
-	cmd := p.command(filepath.Join(p.Bin, "postgres"), lock, server, "-D", filepath.Join(p.serverPath(), "data"), "-p", port,
+	cmd := p.command(filepath.Join(p.Bin, "postgres"), lock, server,
+		"-D", filepath.Join(p.serverPath(), "data"), "-p", port,
 		"-c", "listen_addresses=",
 		"-c", `unix_socket_directories="`+socket+`"`,
 		"-c", "unix_socket_permissions=0700",

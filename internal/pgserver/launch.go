@@ -71,7 +71,8 @@ func socketFolder(dir folder, as account, takeover bool) (string, error) {
 		return "", err
 	}
 	// Commas and quotes are syntax in PostgreSQL's lists of hosts.
-	if !takeover && len(filepath.Join(dir.server(), socketName)) <= maxSocketPath && !strings.ContainsAny(dir.server(), `,"`) {
+	if !takeover && len(filepath.Join(dir.server(), socketName)) <= maxSocketPath &&
+		!strings.ContainsAny(dir.server(), `,"`) {
 		return dir.server(), nil
 	}
 	short, err := os.MkdirTemp("/tmp", "slotwise-socket-") // TMPDIR may itself be long
@@ -95,7 +96,9 @@ func clearSocket(dir folder, socket string) {
 
 // createDatabase runs initdb, unless there is data already.
 func (p plan) createDatabase(lock *os.File) error {
-	args := []string{"--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"}
+	args := []string{
+		"--username", superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C",
+	}
 	if p.Disposable {
 		args = append(args, "--no-sync")
 	}

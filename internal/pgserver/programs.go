@@ -120,7 +120,8 @@ func checkChosen(bin string, as account, major int) (string, error) {
 		return "", fmt.Errorf("setting postgres_bin: %w", err)
 	}
 	if !suits(found, major) {
-		return "", fmt.Errorf("setting postgres_bin: %s holds PostgreSQL %d, but this database needs %s", bin, found, describe(major))
+		return "", fmt.Errorf("setting postgres_bin: %s holds PostgreSQL %d, but this database needs %s",
+			bin, found, describe(major))
 	}
 	return bin, nil
 }
@@ -132,7 +133,8 @@ func candidates(ctx context.Context) iter.Seq[string] {
 		if path, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) && !yield(filepath.Dir(path)) {
 			return
 		}
-		if out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil && !yield(strings.TrimSpace(string(out))) {
+		out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output()
+		if err == nil && !yield(strings.TrimSpace(string(out))) {
 			return
 		}
 		for _, pattern := range usualFolders {

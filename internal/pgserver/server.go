@@ -93,7 +93,8 @@ func (s *Server) URL(database string) string {
 func (s *Server) Close() {
 	filelock.Release(s.hold)
 	for began := time.Now(); filelock.Blocks(s.dir.serverLock(), filelock.Shared); time.Sleep(pause(began)) {
-		if filelock.Blocks(s.dir.usersLock(), filelock.Exclusive) && !filelock.Blocks(s.dir.usersLock(), filelock.Shared) {
+		if filelock.Blocks(s.dir.usersLock(), filelock.Exclusive) &&
+			!filelock.Blocks(s.dir.usersLock(), filelock.Shared) {
 			return // held, and not by the keeper: others still use the server
 		}
 		if time.Since(began) > stopPatience {

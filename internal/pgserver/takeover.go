@@ -30,7 +30,8 @@ func (c claim) supersedes(old claim) bool {
 // evict removes another host's claim. The data is set aside first, so whoever claims next must inherit it.
 func evict(dir folder) error {
 	// The rename fails, and so loses nothing, if an earlier eviction's files are still there.
-	if err := os.Rename(dir.data(), filepath.Join(dir.server(), evictedData)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := os.Rename(dir.data(), filepath.Join(dir.server(), evictedData))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return os.Remove(dir.claim())
@@ -44,7 +45,8 @@ func (p plan) inherit(ctx context.Context, lock *os.File, notices io.Writer) err
 	}
 	if _, err := os.Stat(p.Dir.data()); err != nil {
 		if notices != nil {
-			fmt.Fprintf(notices, "Taking the database over from this job's earlier node: waiting %v for its server to stop, then copying the data.\n", evictionWait)
+			fmt.Fprintf(notices, "Taking the database over from this job's earlier node: "+
+				"waiting %v for its server to stop, then copying the data.\n", evictionWait)
 		}
 		select {
 		case <-time.After(evictionWait):
@@ -54,7 +56,8 @@ func (p plan) inherit(ctx context.Context, lock *os.File, notices io.Writer) err
 		if p.lost() {
 			return errEvicted
 		}
-		if err := p.makeData(lock, "/bin/sh", "-c", `cp -Rp "$0" "$1" && sync`, filepath.Join(p.serverPath(), evictedData)); err != nil {
+		evicted := filepath.Join(p.serverPath(), evictedData)
+		if err := p.makeData(lock, "/bin/sh", "-c", `cp -Rp "$0" "$1" && sync`, evicted); err != nil {
 			return err
 		}
 	}

@@ -52,6 +52,7 @@ func IsOutage(err error) bool {
 		return failure.Op != "remote error" // which is a TLS alert
 	}
 	_, unresolved := errors.AsType[*net.DNSError](err)
-	return unresolved || errors.Is(err, ErrNoJoinFile) || errors.Is(err, nats.ErrNoServers) || errors.Is(err, context.DeadlineExceeded) ||
+	return unresolved || errors.Is(err, ErrNoJoinFile) || errors.Is(err, nats.ErrNoServers) ||
+		errors.Is(err, context.DeadlineExceeded) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || pgconn.SafeToRetry(err)
 }

@@ -43,7 +43,8 @@ func cgroupQuotas(root fs.FS) (cpus []int) {
 		for group, top := path.Join("/", fields[2]), false; !top; group, top = path.Dir(group), group == "/" {
 			limit := read("sys/fs/cgroup", group, "cpu.max")
 			if fields[1] != "" {
-				limit = read("sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us") + " " + read("sys/fs/cgroup/cpu", group, "cpu.cfs_period_us")
+				limit = read("sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us") + " " +
+					read("sys/fs/cgroup/cpu", group, "cpu.cfs_period_us")
 			}
 			var quota, period int
 			if _, err := fmt.Sscan(limit, &quota, &period); err == nil && quota > 0 && period > 0 {

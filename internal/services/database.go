@@ -72,7 +72,8 @@ func connectURL(ctx context.Context, setting, url string) (*pgxpool.Pool, error)
 		// pgx quotes the URL, and cannot find the password in a malformed one.
 		_, reason, _ := strings.Cut(err.Error(), "`: ")
 		if reason == "" || strings.Contains(reason, "failed to parse") {
-			reason = "expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters in the password percent-encoded"
+			reason = "expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
+				"with special characters in the password percent-encoded"
 		}
 		return nil, fmt.Errorf("setting %s: %s", setting, reason)
 	}

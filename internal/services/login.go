@@ -38,18 +38,23 @@ func (l Login) URL() string {
 	address := url.URL{Scheme: "postgresql", User: url.User(l.config.User), Path: "/" + l.config.Database}
 	query := l.options.Encode()
 	if strings.HasPrefix(l.config.Host, "/") {
-		query = fmt.Sprintf("host=%s&port=%d&%s", strings.ReplaceAll(url.QueryEscape(l.config.Host), "%2F", "/"), l.config.Port, query)
+		query = fmt.Sprintf("host=%s&port=%d&%s", strings.ReplaceAll(url.QueryEscape(l.config.Host), "%2F", "/"),
+			l.config.Port, query)
 	} else {
 		address.Host = net.JoinHostPort(l.config.Host, fmt.Sprint(l.config.Port))
 	}
-	address.RawQuery = strings.ReplaceAll(strings.TrimSuffix(query, "&"), "+", "%20") // libpq does not read + as a space
+	// libpq does not read + as a space
+	address.RawQuery = strings.ReplaceAll(strings.TrimSuffix(query, "&"), "+", "%20")
 	return address.String()
 }
 
 // Environ returns DATABASE_URL and libpq's variables, which include the password.
 func (l Login) Environ() []string {
 	c := l.config
-	variables := []string{"DATABASE_URL=" + l.URL(), "PGHOST=" + c.Host, fmt.Sprint("PGPORT=", c.Port), "PGDATABASE=" + c.Database, "PGUSER=" + c.User, "PGPASSWORD=" + c.Password}
+	variables := []string{
+		"DATABASE_URL=" + l.URL(), "PGHOST=" + c.Host, fmt.Sprint("PGPORT=", c.Port),
+		"PGDATABASE=" + c.Database, "PGUSER=" + c.User, "PGPASSWORD=" + c.Password,
+	}
 	for name := range l.options {
 		variables = append(variables, "PG"+strings.ToUpper(name)+"="+l.options.Get(name))
 	}

@@ -39,7 +39,8 @@ func Monitor(address string, subject Subject) (stop func(), err error) {
 		return nil, fmt.Errorf("setting http: %w", err)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.CollectorFunc(subject.collect))
 
 	mux := http.NewServeMux()
@@ -67,7 +68,8 @@ func (s Subject) collect(out chan<- prometheus.Metric) {
 		if strings.HasSuffix(metric.Name, "_total") {
 			kind = prometheus.CounterValue
 		}
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("slotwise_"+metric.Name, metric.Help, nil, nil), kind, metric.Value)
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("slotwise_"+metric.Name, metric.Help, nil, nil),
+			kind, metric.Value)
 	}
 }
 

@@ -51,11 +51,14 @@ func (n NATS) Connect(name string, log *slog.Logger, refused func(error)) (*nats
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost NATS", "error", err) }),
 		// Even the redacted URL would show a token.
 		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("NATS is back", "server", c.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			log.Warn("NATS reports an error", "error", err)
+		}),
 		nats.ClosedHandler(func(c *nats.Conn) { refused(fmt.Errorf("%w: %w", ErrRefused, c.LastError())) }),
 	)...)
 	if _, malformed := errors.AsType[*url.Error](err); malformed { // its text would quote the password
-		return nil, errors.New("setting nats_url: expected nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT, with special characters in the password percent-encoded")
+		return nil, errors.New("setting nats_url: expected nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT, " +
+			"with special characters in the password percent-encoded")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to NATS: %w", err)

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -84,5 +85,6 @@ func grantReader(ctx context.Context, owner *pgxpool.Pool, password string, rese
 // isRefusal reports whether the server denied a privilege, a write (a standby does) or a login.
 func isRefusal(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && (refusal.Code == "42501" || refusal.Code == "25006" || refusal.Code == "08P01" || strings.HasPrefix(refusal.Code, "28"))
+	codes := []string{"42501", "25006", "08P01"}
+	return ok && (slices.Contains(codes, refusal.Code) || strings.HasPrefix(refusal.Code, "28"))
 }

@@ -82,7 +82,9 @@ func New(architecture models.Config) (*Learner, error) {
 func (l *Learner) Borrow(b *models.Batch) { l.batch = b }
 
 // Rollout plays a shard's episodes. It returns their part for Update, and what Gradient needs to replay them.
-func (l *Learner) Rollout(ctx context.Context, c Config, state *models.Checkpoint, source Source, seed uint64) (part, carry []byte, err error) {
+func (l *Learner) Rollout(
+	ctx context.Context, c Config, state *models.Checkpoint, source Source, seed uint64,
+) (part, carry []byte, err error) {
 	if err := l.begin(c, state); err != nil {
 		return nil, nil, err
 	}
@@ -104,7 +106,9 @@ func (l *Learner) Rollout(ctx context.Context, c Config, state *models.Checkpoin
 }
 
 // Gradient replays the episodes that Rollout kept, under newer weights, and returns their part for Update.
-func (l *Learner) Gradient(ctx context.Context, c Config, state *models.Checkpoint, source Source, carry []byte) ([]byte, error) {
+func (l *Learner) Gradient(
+	ctx context.Context, c Config, state *models.Checkpoint, source Source, carry []byte,
+) ([]byte, error) {
 	if err := l.begin(c, state); err != nil {
 		return nil, err
 	}
@@ -128,11 +132,13 @@ func (l *Learner) Gradient(ctx context.Context, c Config, state *models.Checkpoi
 }
 
 func (l *Learner) begin(c Config, state *models.Checkpoint) error {
-	if l.algorithm = algorithms[c.Algorithm]; l.algorithm == nil {
+	l.algorithm = algorithms[c.Algorithm]
+	if l.algorithm == nil {
 		return fmt.Errorf("unknown algorithm %q", c.Algorithm)
 	}
 	if len(state.Live) != len(l.model.Weights) {
-		return fmt.Errorf("the checkpoint has %d weights in training, and the network %d", len(state.Live), len(l.model.Weights))
+		return fmt.Errorf("the checkpoint has %d weights in training, and the network %d",
+			len(state.Live), len(l.model.Weights))
 	}
 	copy(l.model.Weights, state.Live)
 	l.config, l.scales = c, scalesOf(state)
@@ -190,9 +196,10 @@ func (l *Learner) differentiate() error {
 	if len(l.steps) == 0 {
 		return nil
 	}
-	sum, err := l.trainer.Gradient(l.batch, func(i int, logits []float32, value float32, dLogits []float32) (float32, float32) {
+	loss := func(i int, logits []float32, value float32, dLogits []float32) (float32, float32) {
 		return l.algorithm.loss(l, &l.steps[i], logits, value, dLogits)
-	}, l.part.gradient)
+	}
+	sum, err := l.trainer.Gradient(l.batch, loss, l.part.gradient)
 	l.part.sums[learned] += float64(len(l.steps))
 	l.part.sums[losses] += float64(sum)
 	return err

@@ -65,7 +65,8 @@ func (p *Player) Sample(ctx context.Context, group []models.Episode, temperature
 		p.playing, p.observations = p.playing[:0], p.observations[:0]
 		for _, e := range playing {
 			if o := p.observe(e); o != nil {
-				p.playing, p.observations = append(p.playing, e), append(p.observations, o)
+				p.playing = append(p.playing, e)
+				p.observations = append(p.observations, o)
 			}
 		}
 		if len(p.playing) == 0 {
@@ -111,7 +112,8 @@ func (p *Player) sample(logits []float32, random *rand.Rand) (action int, logPro
 	probabilities, logSum := softmax(&p.probabilities, logits)
 	left := random.Float32()
 	for i, probability := range probabilities {
-		if left -= probability; left < 0 {
+		left -= probability
+		if left < 0 {
 			return i, logits[i] - logSum
 		}
 	}

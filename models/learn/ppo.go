@@ -26,7 +26,9 @@ func (a ppo) play(l *Learner, e models.Episode) {
 			return
 		}
 		gain := a.rollOut(l, e)
-		best, worst, starts = max(best, gain), min(worst, gain), append(starts, len(l.steps))
+		best = max(best, gain)
+		worst = min(worst, gain)
+		starts = append(starts, len(l.steps))
 	}
 	a.subtractSiblings(l.steps, starts)
 
@@ -92,7 +94,8 @@ func (ppo) rollOut(l *Learner, e models.Episode) (gain float64) {
 }
 
 // subtractSiblings takes from each advantage the mean of those of the problem's other episodes at the same step.
-// That cancels what the critic misjudges about the problem itself, and adds no bias. Episode k is steps[starts[k]:starts[k+1]].
+// That cancels what the critic misjudges about the problem itself, and adds no bias.
+// Episode k is steps[starts[k]:starts[k+1]].
 func (ppo) subtractSiblings(steps []step, starts []int) {
 	group := len(starts) - 1
 	if group < 2 {

@@ -51,7 +51,9 @@ const (
 func lineUp(cols int) int { return (cols + 15) &^ 15 }
 
 // NewConvolution adds a layer's tensors to params. The layer reads relations anew at each call.
-func NewConvolution(params *Params, name string, relations []Relation, width int, gain float32, attention Attention) *Convolution {
+func NewConvolution(
+	params *Params, name string, relations []Relation, width int, gain float32, attention Attention,
+) *Convolution {
 	c := &Convolution{relations: relations, width: width, attention: attention}
 	scored := len(relations) * attention.Heads
 	c.project = NewDense(params, name, width, len(relations)*width+lineUp(2*scored), gain, Linear)
@@ -91,7 +93,8 @@ func (c *Convolution) Forward(x ...Matrix) Matrix {
 		} else {
 			c.attend(h)
 		}
-		y, messages := c.y.columns(h.to, cols), c.messages.columns(h.from, cols)
+		y := c.y.columns(h.to, cols)
+		messages := c.messages.columns(h.from, cols)
 		sum := y
 		if h.from < c.width {
 			sum = x[0].columns(h.to, cols)
@@ -110,9 +113,15 @@ func (c *Convolution) attend(h *head) {
 	r := h.relation
 	links := len(r.index)
 	h.alpha, h.slope, c.sums = resized(h.alpha, links), resized(h.slope, links), resized(c.sums, r.rows())
-	alpha, slopes, targets, types, sums := h.alpha[:links], h.slope[:links], r.targets[:links], r.types[:links], c.sums
-	scores, stride := c.messages.columns(c.scoreColumn(h), 2).Data, c.messages.Stride
-	bias, biasStride := c.typeBias.Value.Data[h.number:], c.typeBias.Cols
+	alpha := h.alpha[:links]
+	slopes := h.slope[:links]
+	targets := r.targets[:links]
+	types := r.types[:links]
+	sums := c.sums
+	scores := c.messages.columns(c.scoreColumn(h), 2).Data
+	stride := c.messages.Stride
+	bias := c.typeBias.Value.Data[h.number:]
+	biasStride := c.typeBias.Cols
 	for e, source := range r.index {
 		score := scores[int(source)*stride] + scores[int(targets[e])*stride+1] + bias[int(types[e])*biasStride]
 		slope := slopeBySign[math.Float32bits(score)>>31]
@@ -147,7 +156,8 @@ func (c *Convolution) Backward(dy Matrix, dx ...*Matrix) {
 	cols := c.headWidth()
 	for i := range c.heads {
 		h := &c.heads[i]
-		dSum, dMessages := dy.columns(h.to, cols), c.dMessages.columns(h.from, cols)
+		dSum := dy.columns(h.to, cols)
+		dMessages := c.dMessages.columns(h.from, cols)
 		scatter(&dMessages, &h.relation.Sparse, h.alpha, &dSum)
 		if c.typeBias != nil {
 			messages := c.messages.columns(h.from, cols)
@@ -168,9 +178,16 @@ func (c *Convolution) Backward(dy Matrix, dx ...*Matrix) {
 func (c *Convolution) attendBackward(h *head) {
 	r := h.relation
 	links := len(r.index)
-	alpha, dAlpha, slopes, targets, types, means := h.alpha[:links], c.dAlpha[:links], h.slope[:links], r.targets[:links], r.types[:links], c.sums
-	dScores, stride := c.dMessages.columns(c.scoreColumn(h), 2).Data, c.dMessages.Stride
-	dBias, biasStride := c.typeBias.Grad.Data[h.number:], c.typeBias.Cols
+	alpha := h.alpha[:links]
+	dAlpha := c.dAlpha[:links]
+	slopes := h.slope[:links]
+	targets := r.targets[:links]
+	types := r.types[:links]
+	means := c.sums
+	dScores := c.dMessages.columns(c.scoreColumn(h), 2).Data
+	stride := c.dMessages.Stride
+	dBias := c.typeBias.Grad.Data[h.number:]
+	biasStride := c.typeBias.Cols
 	clear(means)
 	for e, target := range targets {
 		means[target] += float32(alpha[e] * dAlpha[e])

@@ -8,7 +8,11 @@ func vectorKernels() []kernelSet {
 }
 
 //go:noescape
-func productNEON(dst, init, a, b []float32, rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32)
+func productNEON(
+	dst, init, a, b []float32, rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32,
+)
 
 //go:noescape
-func gatherNEON(dst, init, src, weights []float32, starts, index []int32, rows, dstStride, initStride, srcStride int, floor float32)
+func gatherNEON(
+	dst, init, src, weights []float32, starts, index []int32, rows, dstStride, initStride, srcStride int, floor float32,
+)

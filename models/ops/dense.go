@@ -9,7 +9,11 @@ type Dense struct {
 
 // NewDense adds a layer's tensors to params.
 func NewDense(params *Params, name string, inputs, outputs int, gain float32, act Activation) *Dense {
-	return &Dense{weight: params.Weight(name+".weight", inputs, outputs, gain), bias: params.Bias(name+".bias", 1, outputs), act: act}
+	return &Dense{
+		weight: params.Weight(name+".weight", inputs, outputs, gain),
+		bias:   params.Bias(name+".bias", 1, outputs),
+		act:    act,
+	}
 }
 
 // Params implements Operator.

@@ -104,7 +104,9 @@ func (f *fused) SymDiff(_ gorgonia.Nodes, output, dOutput *gorgonia.Node) (gorgo
 		if gradient == nil {
 			continue
 		}
-		pick := &instruction{fmt.Sprintf("%s gradient %d", f.name, i), 1, func([]gorgonia.Value) *Matrix { return gradient }}
+		pick := &instruction{
+			fmt.Sprintf("%s gradient %d", f.name, i), 1, func([]gorgonia.Value) *Matrix { return gradient },
+		}
 		if nodes[i], err = gorgonia.ApplyOp(pick, backward); err != nil {
 			return nil, err
 		}

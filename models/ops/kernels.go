@@ -5,8 +5,10 @@ import "math"
 // A panel holds the kernels for a band of so many columns. portable.go says what each computes.
 type panel struct {
 	cols    int
-	product func(dst, init, a, b []float32, rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32)
-	gather  func(dst, init, src, weights []float32, starts, index []int32, rows, dstStride, initStride, srcStride int, floor float32)
+	product func(dst, init, a, b []float32,
+		rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32)
+	gather func(dst, init, src, weights []float32, starts, index []int32,
+		rows, dstStride, initStride, srcStride int, floor float32)
 	scatter func(dst, src, weights []float32, starts, index []int32, rows, dstStride, srcStride int)
 	pool    func(mean, most, src []float32, starts []int32, rows, dstStride, srcStride int)
 	unpool  func(dSrc, src, most, dMean, dMost []float32, starts []int32, rows, poolStride, srcStride int)
@@ -132,7 +134,8 @@ func scatter(dst *Matrix, s *Sparse, weights []float32, src *Matrix) {
 		return
 	}
 	for at, p := range panels(dst.Cols) {
-		p.scatter(dst.Data[at:], src.Data[at:], weights[:len(s.index)], s.starts, s.index, s.rows(), dst.Stride, src.Stride)
+		p.scatter(dst.Data[at:], src.Data[at:], weights[:len(s.index)],
+			s.starts, s.index, s.rows(), dst.Stride, src.Stride)
 	}
 }
 
@@ -175,7 +178,8 @@ func unpool(dSrc Matrix, s *Segments, src, pooled, dPooled Matrix) {
 		return
 	}
 	for at, p := range panels(src.Cols) {
-		p.unpool(dSrc.Data[at:], src.Data[at:], pooled.Data[src.Cols+at:], dPooled.Data[at:], dPooled.Data[src.Cols+at:],
+		p.unpool(dSrc.Data[at:], src.Data[at:], pooled.Data[src.Cols+at:],
+			dPooled.Data[at:], dPooled.Data[src.Cols+at:],
 			s.starts, s.Len(), pooled.Stride, src.Stride)
 	}
 }

@@ -20,7 +20,10 @@ func (p *Param) Transposed() Matrix {
 	p.transposed.Resize(p.Cols, p.Rows)
 	// Like any matrix that a kernel writes, that input has a multiple of 8 columns.
 	for i := 0; i < p.Rows; i += 4 {
-		a, b, c, d := p.Value.Row(i), p.Value.Row(i+1), p.Value.Row(i+2), p.Value.Row(i+3)
+		a := p.Value.Row(i)
+		b := p.Value.Row(i + 1)
+		c := p.Value.Row(i + 2)
+		d := p.Value.Row(i + 3)
 		for j := range a {
 			to := (*[4]float32)(p.transposed.Data[j*p.Rows+i:])
 			to[0], to[1], to[2], to[3] = a[j], b[j], c[j], d[j]

@@ -23,7 +23,9 @@ func raise(row []float32, floor float32) {
 	}
 }
 
-func (n band) product(dst, init, a, b []float32, rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32) {
+func (n band) product(
+	dst, init, a, b []float32, rows, inner, dstStride, initStride, aRow, aInner, bStride int, floor float32,
+) {
 	for i := range rows {
 		sum := dst[i*dstStride:][:n]
 		copy(sum, init[i*initStride:])
@@ -34,7 +36,9 @@ func (n band) product(dst, init, a, b []float32, rows, inner, dstStride, initStr
 	}
 }
 
-func (n band) gather(dst, init, src, weights []float32, starts, index []int32, rows, dstStride, initStride, srcStride int, floor float32) {
+func (n band) gather(
+	dst, init, src, weights []float32, starts, index []int32, rows, dstStride, initStride, srcStride int, floor float32,
+) {
 	for i := range rows {
 		sum := dst[i*dstStride:][:n]
 		copy(sum, init[i*initStride:])
@@ -69,7 +73,8 @@ func (n band) pool(mean, most, src []float32, starts []int32, rows, dstStride, s
 					top = x
 				}
 			}
-			mean[i*dstStride+j], most[i*dstStride+j] = sum/float32(end-first), top
+			mean[i*dstStride+j] = sum / float32(end-first)
+			most[i*dstStride+j] = top
 		}
 	}
 }

@@ -105,7 +105,8 @@ func AddScaled(dst, src []float32, scale float32) {
 // Normal draws from the standard normal distribution, by Marsaglia's polar method.
 func Normal(random *rand.Rand) float32 {
 	for {
-		u, v := float32(random.Float32())-0.5, float32(random.Float32())-0.5
+		u := float32(random.Float32()) - 0.5
+		v := float32(random.Float32()) - 0.5
 		u, v = u+u, v+v
 		if s := float32(u*u) + float32(v*v); s > 0 && s < 1 {
 			return float32(u * Sqrt(-2*Log(s)/s))

@@ -13,13 +13,17 @@ type Sparse struct {
 
 // Reset removes every row.
 func (s *Sparse) Reset() {
-	s.starts, s.index, s.weights, s.sources = append(s.starts[:0], 0), s.index[:0], s.weights[:0], 0
+	s.starts = append(s.starts[:0], 0)
+	s.index = s.index[:0]
+	s.weights = s.weights[:0]
+	s.sources = 0
 }
 
 // Pick adds a row that selects one row of the source, or none if source is negative.
 func (s *Sparse) Pick(source int32) {
 	if source >= 0 {
-		s.index, s.weights = append(s.index, source), append(s.weights, 1)
+		s.index = append(s.index, source)
+		s.weights = append(s.weights, 1)
 		s.sources = max(s.sources, int(source)+1)
 	}
 	s.starts = append(s.starts, int32(len(s.index)))
@@ -67,7 +71,9 @@ type Relation struct {
 // Build replaces the relation. Each node reads its sources in the order of links,
 // and the weights are those of a graph convolution: 1/√(both nodes' numbers of sources).
 func (r *Relation) Build(nodes int, links []Link) {
-	r.index, r.types, r.weights = resized(r.index, len(links)), resized(r.types, len(links)), resized(r.weights, len(links))
+	r.index = resized(r.index, len(links))
+	r.types = resized(r.types, len(links))
+	r.weights = resized(r.weights, len(links))
 	r.targets = resized(r.targets, len(links))
 	starts := resized(r.starts, nodes+1)
 	r.starts, r.sources = starts, nodes
@@ -82,7 +88,9 @@ func (r *Relation) Build(nodes int, links []Link) {
 		link := links[i]
 		starts[link.Target]--
 		e := starts[link.Target]
-		r.targets[e], r.index[e], r.types[e] = link.Target, link.Source, link.Type
+		r.targets[e] = link.Target
+		r.index[e] = link.Source
+		r.types[e] = link.Type
 	}
 	degree := func(node int32) float32 { return float32(max(starts[node+1]-starts[node], 1)) }
 	for e, source := range r.index {

@@ -111,7 +111,8 @@ type builder struct {
 }
 
 func (b *builder) input(name string, m *Matrix) *gorgonia.Node {
-	return gorgonia.NewVector(b.graph, gorgonia.Float32, gorgonia.WithShape(capacity), gorgonia.WithName(name), gorgonia.WithValue(value{m}))
+	return gorgonia.NewVector(b.graph, gorgonia.Float32, gorgonia.WithShape(capacity),
+		gorgonia.WithName(name), gorgonia.WithValue(value{m}))
 }
 
 func (b *builder) node(e *Expr) (*gorgonia.Node, error) {
@@ -135,12 +136,14 @@ func (b *builder) node(e *Expr) (*gorgonia.Node, error) {
 		if input.op != nil {
 			gradient = new(Matrix)
 		}
-		children, gradients = append(children, child), append(gradients, gradient)
+		children = append(children, child)
+		gradients = append(gradients, gradient)
 	}
 	for _, p := range e.op.Params() {
 		weight := b.input(p.Name, &p.Value)
 		b.weights = append(b.weights, weight)
-		children, gradients = append(children, weight), append(gradients, &p.Grad)
+		children = append(children, weight)
+		gradients = append(gradients, &p.Grad)
 	}
 	return gorgonia.ApplyOp(newFused(name, e.op, len(e.inputs), gradients), children...)
 }

@@ -23,7 +23,10 @@ const (
 
 // sweepKeys are the top-level keys that count, and ignoredKeys the rest of Weights & Biases'.
 var (
-	sweepKeys   = []string{"name", "description", "method", "metric", "seeds", "parameters", "run_cap", "early_terminate", "lookahead", "search_seed"}
+	sweepKeys = []string{
+		"name", "description", "method", "metric", "seeds", "parameters",
+		"run_cap", "early_terminate", "lookahead", "search_seed",
+	}
 	ignoredKeys = []string{
 		"program", "command", "project", "entity", "controller", "job", "image_uri",
 		"docker_image_uri", "apiVersion", "kind",
@@ -48,7 +51,9 @@ func Parse(path string, text []byte) (*schema.Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := reader{&schema.Sweep{Path: path, Method: schema.Grid, Defaults: schema.DefaultParams(), Lines: map[string]int{}}}
+	s := reader{&schema.Sweep{
+		Path: path, Method: schema.Grid, Defaults: schema.DefaultParams(), Lines: map[string]int{},
+	}}
 	for _, entry := range root.Entries() {
 		if key := entry.Key.Text(); schema.Param(key) != nil {
 			entry.Key.Failf(`%q is a parameter; indent it under "parameters"`, key)
@@ -124,7 +129,8 @@ func (s reader) readName(y files.YAML) {
 		s.Name = y.Text()
 	}
 	s.Name = strings.TrimSpace(s.Name)
-	if s.Name == "" || utf8.RuneCountInString(s.Name) > maxNameLength || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
+	if s.Name == "" || utf8.RuneCountInString(s.Name) > maxNameLength || !utf8.ValidString(s.Name) ||
+		strings.ContainsFunc(s.Name, unicode.IsControl) {
 		y.Failf(`"name" must be one line of 1 to %d characters, with no control character`, maxNameLength)
 	}
 }
@@ -142,7 +148,8 @@ func (s reader) readMetric(y files.YAML) {
 	case fields["goal"].Present():
 		s.Metric.Goal = readWord(fields["goal"], "goal", "maximize", "minimize")
 	case schema.MetricNamed(s.Metric.Name).Higher:
-		y.Failf(`"goal" is missing, and its default, minimize, would look for the worst %s; add "goal: maximize"`, s.Metric.Name)
+		y.Failf(`"goal" is missing, and its default, minimize, would look for the worst %s; add "goal: maximize"`,
+			s.Metric.Name)
 	default:
 		s.Metric.Goal = "minimize"
 	}
@@ -177,7 +184,8 @@ func (s reader) readRunCap(y, parameters files.YAML) {
 	case y.Present():
 		s.RunCap = y.Int(1, schema.MaxTrials)
 	case s.Method == schema.Grid && size > schema.MaxTrials:
-		parameters.Failf(`the grid has more than %d configurations; list fewer values, or set "run_cap"`, schema.MaxTrials)
+		parameters.Failf(`the grid has more than %d configurations; list fewer values, or set "run_cap"`,
+			schema.MaxTrials)
 	case s.Method == schema.Grid:
 		s.RunCap = schema.MaxTrials
 	default:
@@ -186,7 +194,8 @@ func (s reader) readRunCap(y, parameters files.YAML) {
 			s.RunCap = targetRunCap
 		}
 		if size > s.RunCap {
-			s.notice(y, `there is no "run_cap", so the search ends after %d configurations; set a higher one at any time to go on`, s.RunCap)
+			s.notice(y, `there is no "run_cap", so the search ends after %d configurations; `+
+				`set a higher one at any time to go on`, s.RunCap)
 		}
 	}
 	if runs := s.MostRuns(); runs > schema.MaxRuns {
@@ -210,7 +219,8 @@ func (s reader) readEarlyTerminate(y files.YAML) {
 		Strict:  fields["strict"].Present() && fields["strict"].Bool(),
 	}
 	if fields["eta"].Present() {
-		if stop.Eta = fields["eta"].Float(); stop.Eta < leastEta {
+		stop.Eta = fields["eta"].Float()
+		if stop.Eta < leastEta {
 			fields["eta"].Failf(`"eta" must be at least %v, not %v`, leastEta, stop.Eta)
 		}
 	}

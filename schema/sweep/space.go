@@ -36,7 +36,9 @@ var distributions = map[string]schema.Distribution{
 
 var (
 	listDistributions = []string{"constant", "categorical", "categorical_w_probabilities"}
-	parameterKeys     = []string{"value", "values", "probabilities", "distribution", "min", "max", "q", "mu", "sigma", "a", "b", "parameters"}
+	parameterKeys     = []string{
+		"value", "values", "probabilities", "distribution", "min", "max", "q", "mu", "sigma", "a", "b", "parameters",
+	}
 )
 
 // readParameters reads one level of `parameters`. Inside a group such as "eval", the key
@@ -107,10 +109,12 @@ func onlyKeys(fields map[string]files.YAML, what string, allowed ...string) {
 
 func (s reader) readParameter(info *schema.ParamInfo, at files.YAML, fields map[string]files.YAML) schema.Parameter {
 	p := schema.Parameter{Name: info.Name}
-	null := !slices.ContainsFunc(parameterKeys, func(key string) bool { return fields[key].Present() }) // as in "{value: null}"
+	// "{value: null}" leaves no key present.
+	null := !slices.ContainsFunc(parameterKeys, func(key string) bool { return fields[key].Present() })
 	kind := ""
 	if fields["distribution"].Present() {
-		kind = readWord(fields["distribution"], "distribution", slices.Concat(listDistributions, slices.Sorted(maps.Keys(distributions)))...)
+		known := slices.Concat(listDistributions, slices.Sorted(maps.Keys(distributions)))
+		kind = readWord(fields["distribution"], "distribution", known...)
 	}
 	switch {
 	case kind == "constant", kind == "" && fields["value"].Present(), null && info.Default == "":
@@ -183,7 +187,8 @@ func readValues(info *schema.ParamInfo, y files.YAML) []any {
 	}
 	values, seen := make([]any, len(items)), map[any]bool{}
 	for i, item := range items {
-		if values[i] = readValue(info, item); seen[values[i]] {
+		values[i] = readValue(info, item)
+		if seen[values[i]] {
 			item.Failf("the value %s of %q is given twice", schema.FormatValue(values[i]), info.Name)
 		}
 		seen[values[i]] = true
@@ -202,7 +207,8 @@ func readProbabilities(y files.YAML, count int) []float64 {
 		if probability < 0 {
 			item.Failf("a probability cannot be negative, as %s is", item.Text())
 		}
-		probabilities, sum = append(probabilities, probability), sum+probability
+		probabilities = append(probabilities, probability)
+		sum += probability
 	}
 	if len(probabilities) != count {
 		y.Failf("there are %d probabilities for %d values", len(probabilities), count)
@@ -220,12 +226,15 @@ func (s reader) impliedDistribution(info *schema.ParamInfo, least, most files.YA
 	case strings.ContainsAny(least.Text()+most.Text(), ".eE"):
 		return "uniform"
 	default:
-		s.notice(least, `"min" and "max" are whole numbers, so %q takes only those; write %s.0 for all between`, info.Name, most.Text())
+		s.notice(least, `"min" and "max" are whole numbers, so %q takes only those; write %s.0 for all between`,
+			info.Name, most.Text())
 	}
 	return "int_uniform"
 }
 
-func readDistribution(info *schema.ParamInfo, kind string, at files.YAML, fields map[string]files.YAML) schema.Distribution {
+func readDistribution(
+	info *schema.ParamInfo, kind string, at files.YAML, fields map[string]files.YAML,
+) schema.Distribution {
 	d := distributions[kind]
 	keys := schema.ShapeKeys[d.Shape]
 	allowed := []string{"distribution", keys[0], keys[1]}
@@ -245,7 +254,8 @@ func readDistribution(info *schema.ParamInfo, kind string, at files.YAML, fields
 	}
 	d.A = number(keys[0], d.A, d.Shape == schema.Beta || d.Shape == schema.Uniform && d.Log && !d.Exponents)
 	d.B = number(keys[1], d.B, d.Shape != schema.Uniform)
-	if d.Q = number("q", d.Q, true); d.Q != 0 && d.Q < leastQ {
+	d.Q = number("q", d.Q, true)
+	if d.Q != 0 && d.Q < leastQ {
 		fields["q"].Failf(`"q" must be at least %v`, leastQ)
 	}
 	if d.Shape == schema.Uniform && d.A > d.B {
@@ -260,10 +270,13 @@ func readDistribution(info *schema.ParamInfo, kind string, at files.YAML, fields
 	checkRange(info, kind, d, at)
 	if kind == "int_uniform" {
 		// Rounding gives each end the same share as the numbers between.
-		d.A, d.B, d.Q = float64(fields["min"].Int(-schema.MaxWhole, schema.MaxWhole))-0.5, float64(fields["max"].Int(-schema.MaxWhole, schema.MaxWhole))+0.5, 1
+		d.A = float64(fields["min"].Int(-schema.MaxWhole, schema.MaxWhole)) - 0.5
+		d.B = float64(fields["max"].Int(-schema.MaxWhole, schema.MaxWhole)) + 0.5
+		d.Q = 1
 	}
 	if info.Step != 0 && (d.Q == 0 || math.Mod(d.Q, info.Step) != 0) {
-		at.Failf(`%q goes in steps of %v; use a distribution that starts with q_, and "q: %[2]v" or a multiple`, info.Name, info.Step)
+		at.Failf(`%q goes in steps of %v; use a distribution that starts with q_, and "q: %[2]v" or a multiple`,
+			info.Name, info.Step)
 	}
 	if d.Q != 0 && math.Ceil(info.Min/d.Q) > math.Floor(info.Max/d.Q) {
 		at.Failf(`%q must be from %s, where no multiple of %v lies; set a smaller "q"`, info.Name, info.Allowed(), d.Q)
@@ -287,15 +300,18 @@ func checkRange(info *schema.ParamInfo, kind string, d schema.Distribution, at f
 	}
 	const slack = 1e-3 // logarithms are typed to a few digits
 	switch {
-	case d.Exponents && (least < info.Min*(1-slack) || most > info.Max*(1+slack) || least > info.Max || most < info.Min):
-		at.Failf("%q must be from %s, but %s takes logarithms as bounds and gives %.4g to %.4g; did you mean %s_values?",
+	case d.Exponents &&
+		(least < info.Min*(1-slack) || most > info.Max*(1+slack) || least > info.Max || most < info.Min):
+		at.Failf("%q must be from %s, but %s takes logarithms as bounds and gives %.4g to %.4g; "+
+			"did you mean %s_values?",
 			info.Name, info.Allowed(), kind, least, most, kind)
 	case d.Exponents && areFractions(kind, d):
 		at.Failf("%s takes logarithms as bounds, so %q would be from %.4g to %.4g; did you mean %s_values?",
 			kind, info.Name, least, most, kind)
 	case d.Exponents, least >= info.Min && most <= info.Max:
 	case d.Shape == schema.Uniform:
-		at.Failf("%q must be from %s, not %s to %s", info.Name, info.Allowed(), schema.FormatValue(least), schema.FormatValue(most))
+		at.Failf("%q must be from %s, not %s to %s", info.Name, info.Allowed(),
+			schema.FormatValue(least), schema.FormatValue(most))
 	default:
 		at.Failf("%q must be from %s, but this distribution centres on %.4g", info.Name, info.Allowed(), least)
 	}
@@ -312,7 +328,9 @@ func areFractions(kind string, d schema.Distribution) bool {
 
 // gridValues lists the values of a distribution that has evenly spaced ones. As in Weights & Biases,
 // q_uniform steps from min. If that is no multiple of q, it also returns the multiples.
-func (s reader) gridValues(info *schema.ParamInfo, kind string, d schema.Distribution, at files.YAML) (values, multiples []any) {
+func (s reader) gridValues(
+	info *schema.ParamInfo, kind string, d schema.Distribution, at files.YAML,
+) (values, multiples []any) {
 	if kind != "int_uniform" && kind != "q_uniform" {
 		const advice = `list "values", or set "method" to random or bayes`
 		at.Failf("a grid cannot try every value of the distribution %s; %s", kind, advice)
@@ -320,7 +338,8 @@ func (s reader) gridValues(info *schema.ParamInfo, kind string, d schema.Distrib
 	}
 	const slack = 1e-9
 	steps := func(origin float64) (values []any) {
-		first, last := math.Ceil((d.A-origin)/d.Q-slack), math.Floor((d.B-origin)/d.Q+slack)
+		first := math.Ceil((d.A-origin)/d.Q - slack)
+		last := math.Floor((d.B-origin)/d.Q + slack)
 		for i := 0.0; i <= min(last-first, maxValues); i++ {
 			values = append(values, schema.Significant(origin+schema.Multiple(first+i, d.Q), 15))
 		}

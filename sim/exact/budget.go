@@ -40,7 +40,8 @@ func newBudget(ctx context.Context, options Options) *budget {
 
 // spend records work, and reports whether any may follow.
 func (b *budget) spend(work int64) bool {
-	if b.spent += work; b.spent >= b.nextCheck {
+	b.spent += work
+	if b.spent >= b.nextCheck {
 		b.nextCheck = b.spent + WorkPerMillisecond/8
 		if b.ctx.Err() != nil || !b.deadline.IsZero() && time.Now().After(b.deadline) {
 			b.limit = 0

@@ -30,7 +30,8 @@ func (p *problem) orderSuperiors(b *budget) {
 	// Near neighbours go first, so that a run of like ops becomes one chain.
 	for gap := int32(1); gap < p.n && b.spend(int64(2*(p.n-gap))); gap++ {
 		for first, second := int32(0), gap; second < p.n; first, second = first+1, second+1 {
-			if p.g.Nodes[first].Class != p.g.Nodes[second].Class || p.from(first)[second] >= 0 || p.from(second)[first] >= 0 {
+			if p.g.Nodes[first].Class != p.g.Nodes[second].Class || p.from(first)[second] >= 0 ||
+				p.from(second)[first] >= 0 {
 				continue
 			}
 			for _, pair := range [2][2]int32{{first, second}, {second, first}} {
@@ -76,7 +77,8 @@ func colours(g *sim.Graph) []uint64 {
 		a = (a + uint64(b) + 1) * 0x9e3779b97f4a7c15
 		return a ^ a>>29
 	}
-	colour, next := make([]uint64, g.Len()), make([]uint64, g.Len())
+	colour := make([]uint64, g.Len())
+	next := make([]uint64, g.Len())
 	for op, node := range g.Nodes {
 		colour[op] = mix(mix(mix(0, node.Class), g.Depth[op]), g.Height[op])
 	}
@@ -115,7 +117,8 @@ func (s *swapper) swap(first, second int32) bool {
 	s.pair(first, second)
 	for i := 0; i < len(s.moved); i++ {
 		op, image := s.moved[i], s.image[s.moved[i]]
-		if s.g.Nodes[op] != s.g.Nodes[image] || !s.match(s.g.Preds(op), s.g.Preds(image)) || !s.match(s.g.Succs(op), s.g.Succs(image)) {
+		if s.g.Nodes[op] != s.g.Nodes[image] || !s.match(s.g.Preds(op), s.g.Preds(image)) ||
+			!s.match(s.g.Succs(op), s.g.Succs(image)) {
 			return false
 		}
 	}
@@ -123,7 +126,8 @@ func (s *swapper) swap(first, second int32) bool {
 }
 
 func (s *swapper) pair(a, b int32) {
-	if s.image[a], s.image[b] = b, a; a != b {
+	s.image[a], s.image[b] = b, a
+	if a != b {
 		s.moved = append(s.moved, a, b)
 	}
 }
@@ -139,7 +143,8 @@ func (s *swapper) match(edges, images []sim.Edge) bool {
 			if candidate.Latency != e.Latency {
 				continue
 			}
-			free := s.image[e.Op] == sim.None && s.image[candidate.Op] == sim.None && s.colour[e.Op] == s.colour[candidate.Op]
+			free := s.image[e.Op] == sim.None && s.image[candidate.Op] == sim.None &&
+				s.colour[e.Op] == s.colour[candidate.Op]
 			if s.image[e.Op] == candidate.Op || free && (partner == sim.None || candidate.Op == e.Op) {
 				partner = candidate.Op
 			}

@@ -35,7 +35,9 @@ func (p *problem) cells(first, last []int32) int64 {
 
 // newFormula takes windows that are not empty. The search starts by trying ops in their guide's order.
 func newFormula(p *problem, first, last, guide []int32) *formula {
-	f := &formula{Solver: sat.New(), p: p, first: first, last: last, notBefore: make([]sat.Lit, p.n), at: make([]sat.Lit, p.n)}
+	f := &formula{
+		Solver: sat.New(), p: p, first: first, last: last, notBefore: make([]sat.Lit, p.n), at: make([]sat.Lit, p.n),
+	}
 	f.cycles = slices.Max(last) + p.g.Span
 	for op := range p.n {
 		f.declare(op)
@@ -74,7 +76,8 @@ func (f *formula) issues(op, cycle int32, choice int) sat.Lit {
 }
 
 func (f *formula) declare(op int32) {
-	width, choices := int(f.last[op]-f.first[op]+1), len(f.patterns(op))
+	width := int(f.last[op] - f.first[op] + 1)
+	choices := len(f.patterns(op))
 	f.notBefore[op], f.at[op] = f.NewLits(width-1), f.NewLits(width*choices)
 	clause := make([]sat.Lit, 0, 2+choices)
 	for cycle := f.first[op]; cycle <= f.last[op]; cycle++ {
@@ -131,7 +134,8 @@ func (f *formula) limitEachCycle() {
 // the slack at once.
 func (f *formula) limitEnds(d demand) {
 	const maxIdleCycles = 2 // with more to spare, the limits cost more than they prune
-	arriving, due := make([]int32, f.cycles), make([]int32, f.cycles)
+	arriving := make([]int32, f.cycles)
+	due := make([]int32, f.cycles)
 	for op, node := range f.p.g.Nodes {
 		for _, hold := range d.blocks[node.Class] {
 			arriving[f.first[op]+hold.At] += hold.Units
@@ -153,7 +157,8 @@ func (f *formula) limitEnds(d demand) {
 		f.AtMost(terms, most)
 	}
 	// served[c] is the most work that can lie before cycle c, and servedAfter[c] from c on.
-	served, servedAfter := make([]int32, f.cycles+1), make([]int32, f.cycles+1)
+	served := make([]int32, f.cycles+1)
+	servedAfter := make([]int32, f.cycles+1)
 	var arrived, total int32
 	for cycle, work := range arriving {
 		arrived += work

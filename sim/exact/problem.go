@@ -95,7 +95,8 @@ func (p *problem) tighten(b *budget) int32 {
 				r.add(other, p.head[other], d)
 			}
 		}
-		if p.head[op] = r.length(); !b.spend(r.takeWork() + int64(p.n)) {
+		p.head[op] = r.length()
+		if !b.spend(r.takeWork() + int64(p.n)) {
 			break
 		}
 	}
@@ -105,7 +106,8 @@ func (p *problem) tighten(b *budget) int32 {
 				r.add(int32(other), d, p.tail[other])
 			}
 		}
-		if p.tail[op] = r.length(); !b.spend(r.takeWork() + int64(p.n)) {
+		p.tail[op] = r.length()
+		if !b.spend(r.takeWork() + int64(p.n)) {
 			break
 		}
 	}

@@ -95,7 +95,8 @@ func (s *search) run() {
 	s.walk = newWalk(s.g, s.Schedule)
 	n := int64(s.g.Len())
 	turn := 20 * n * min(n, 500)
-	if s.improve(turn); n <= maxProofOps && s.open() {
+	s.improve(turn)
+	if n <= maxProofOps && s.open() {
 		s.deduce(8 * turn)
 		s.improve(2 * turn)
 	}

@@ -56,7 +56,8 @@ func (w *walk) oneIn(n int32) bool { return w.below(n) == 0 }
 // step tries one move, and returns the work it took. It may stray one cycle above the best length.
 func (w *walk) step(best int32) int64 {
 	// The reversed graph lacks what is held on entry, so packing it may never do as well.
-	direction, encumbered := 1-w.direction, len(w.graphs[0].Entry.Holds) > 0
+	direction := 1 - w.direction
+	encumbered := len(w.graphs[0].Entry.Holds) > 0
 	if encumbered && direction == 1 && w.oneIn(2) {
 		direction = 0
 	}
@@ -97,7 +98,9 @@ func (w *walk) disturb(g *sim.Graph) {
 		driftSteps = 16
 		maxPulls   = 4
 	)
-	noise, from, to := 1+w.below(maxNoise), int32(0), (w.length+1)*grain
+	noise := 1 + w.below(maxNoise)
+	from := int32(0)
+	to := (w.length + 1) * grain
 	if !w.oneIn(5) {
 		from = w.below(to+window) - window
 		to = from + window
@@ -180,12 +183,14 @@ func (w *walk) pack(direction int, limit int32) (length int32, work int64) {
 			first = max(first, w.trial.Issue[e.Op]+e.Latency)
 		}
 		cycle, choice := table.FirstFit(node.Class, first)
-		if work += int64(6 + cycle - first); cycle+g.Height[op] > limit {
+		work += int64(6 + cycle - first)
+		if cycle+g.Height[op] > limit {
 			return limit + 1, work
 		}
 		table.Reserve(&g.Patterns[node.Class][choice], cycle)
 		w.trial.Set(op, cycle, choice)
-		latest, length = max(latest, cycle), max(length, cycle+node.Latency)
+		latest = max(latest, cycle)
+		length = max(length, cycle+node.Latency)
 	}
 	return length, work
 }

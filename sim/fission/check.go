@@ -52,7 +52,8 @@ type trial struct {
 func newTrial(l *Loop, trips int) *trial {
 	t := &trial{
 		Loop: l, trips: trips, memory: map[cell]uint64{}, buffers: map[int][]uint64{},
-		written: make([]uint64, len(l.Arrays)), meets: make([][]int, len(l.Arrays)), liveOut: make([]uint64, len(l.Ops)),
+		written: make([]uint64, len(l.Arrays)), meets: make([][]int, len(l.Arrays)),
+		liveOut: make([]uint64, len(l.Ops)),
 	}
 	for a, array := range l.Arrays {
 		if array.Irregular {
@@ -90,7 +91,8 @@ func (t *trial) complete(part Part) error {
 }
 
 func (t *trial) run(part Part) {
-	now, last := make([]uint64, len(t.Ops)), make([]uint64, len(t.Ops))
+	now := make([]uint64, len(t.Ops))
+	last := make([]uint64, len(t.Ops))
 	skipped := make([]bool, len(t.Ops))
 	for trip := range t.trips {
 		copy(last, now)
@@ -113,7 +115,8 @@ func (t *trial) run(part Part) {
 			if op.Accesses() && !skipped[i] {
 				value = t.access(op, trip, value)
 			}
-			if now[i] = value; op.LiveOut {
+			now[i] = value
+			if op.LiveOut {
 				t.liveOut[i] = value
 			}
 		}
@@ -145,7 +148,8 @@ func (t *trial) access(op *Op, trip int, value uint64) uint64 {
 	start := op.Offset + t.Arrays[op.Array].Stride*int64(trip)
 	for at := start; at < start+int64(op.Bytes); at += t.grain {
 		place := cell{int64(op.Array), at}
-		if value = mix(value, t.memory[place]); op.Writes() {
+		value = mix(value, t.memory[place])
+		if op.Writes() {
 			t.memory[place] = value
 		}
 	}

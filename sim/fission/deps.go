@@ -58,7 +58,8 @@ func (l *Loop) distances(x, y *Op) (least, most int64, assumed bool) {
 		return 1, 0, slices.Contains(l.Arrays[max(x.Array, y.Array)].Overlaps, min(x.Array, y.Array))
 	}
 	// They meet if low ≤ stride·d ≤ high.
-	low, high := x.Offset-y.Offset-int64(y.Bytes)+1, x.Offset-y.Offset+int64(x.Bytes)-1
+	low := x.Offset - y.Offset - int64(y.Bytes) + 1
+	high := x.Offset - y.Offset + int64(x.Bytes) - 1
 	switch array := l.Arrays[x.Array]; {
 	case array.Irregular:
 		return 0, 0, true

@@ -135,8 +135,10 @@ func (g *Graph) collapse() {
 
 // connect returns the statements that each one follows, and leaves statements in g.holders and g.borrowers.
 func (g *Graph) connect(names []int) (values, memory []Set) {
-	g.holders, g.borrowers = make([]Set, len(g.Ops)), make([]Set, len(g.Ops))
-	values, memory = make([]Set, len(names)), make([]Set, len(names))
+	g.holders = make([]Set, len(g.Ops))
+	g.borrowers = make([]Set, len(g.Ops))
+	values = make([]Set, len(names))
+	memory = make([]Set, len(names))
 	for s, name := range names {
 		var owned []int
 		for op, owner := range g.owner {

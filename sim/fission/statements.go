@@ -48,7 +48,8 @@ func (g *Graph) findOwners() []int {
 	// A store also owns its value if others use it, as they would have loaded it in the source.
 	for i := range g.Ops {
 		if op := &g.Ops[i]; op.Kind == Store && len(op.Args) > 0 {
-			if value := op.Args[0]; owner[value] == unowned && g.isComputed(value) && (len(g.users[value]) > 1 || g.Ops[value].LiveOut) {
+			if value := op.Args[0]; owner[value] == unowned && g.isComputed(value) &&
+				(len(g.users[value]) > 1 || g.Ops[value].LiveOut) {
 				owner[value] = i
 			}
 		}
@@ -126,7 +127,8 @@ func (g *Graph) findFeeders() (feeders []int) {
 
 // serialOps marks the ops of a component that must stay in it, and the loads that may hold it together.
 func (g *Graph) serialOps(c int) (serial, closesCycle []bool) {
-	serial, closesCycle = make([]bool, len(g.Ops)), make([]bool, len(g.Ops))
+	serial = make([]bool, len(g.Ops))
+	closesCycle = make([]bool, len(g.Ops))
 	for _, d := range g.deps {
 		if g.holders[d.from].Has(c) && g.holders[d.to].Has(c) {
 			serial[d.to] = true
@@ -135,7 +137,8 @@ func (g *Graph) serialOps(c int) (serial, closesCycle []bool) {
 	}
 	var work []int
 	for i := range g.Ops {
-		if op := &g.Ops[i]; g.holders[i].Has(c) && (serial[i] || op.Writes() || op.Kind == Call || g.cycle[i] != unowned) {
+		if op := &g.Ops[i]; g.holders[i].Has(c) &&
+			(serial[i] || op.Writes() || op.Kind == Call || g.cycle[i] != unowned) {
 			serial[i], work = true, append(work, i)
 		}
 	}

@@ -34,7 +34,8 @@ var (
 
 // TargetNamed returns the target of a name in any letter case.
 func TargetNamed(name string) (Target, error) {
-	targets, names := []Target{SSE2, AVX2, AVX512}, []string{SSE2.Name, AVX2.Name, AVX512.Name}
+	targets := []Target{SSE2, AVX2, AVX512}
+	names := []string{SSE2.Name, AVX2.Name, AVX512.Name}
 	if i := files.Match(name, names); i >= 0 {
 		return targets[i], nil
 	}
@@ -71,7 +72,8 @@ var timings = map[Kind]timing{
 	Effect:  {slots: 60, latency: 30},
 }
 
-// The core, tuned for a Zen 5 against BenchmarkCalibration in llvm/distribute. A change means training the shipped model again.
+// The core, tuned for a Zen 5 against BenchmarkCalibration in llvm/distribute.
+// A change means training the shipped model again.
 const (
 	slotCost        = Cycle / 6
 	loadCost        = Cycle / 2

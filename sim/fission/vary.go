@@ -21,7 +21,8 @@ func pick(l *Loop, random *rand.Rand, suits func(*Op) bool) (picked *Op) {
 	seen := 0
 	for i := range l.Ops {
 		if suits(&l.Ops[i]) {
-			if seen++; random.IntN(seen) == 0 {
+			seen++
+			if random.IntN(seen) == 0 {
 				picked = &l.Ops[i]
 			}
 		}
@@ -34,7 +35,8 @@ func (l *Loop) isStrided(op *Op) bool { return op.Accesses() && l.Arrays[op.Arra
 func shiftSubscript(l *Loop, random *rand.Rand) {
 	if op := pick(l, random, l.isStrided); op != nil {
 		shifts := []int64{-4, -2, -1, -1, 1, 1, 2, 4}
-		op.Offset = min(max(op.Offset+shifts[random.IntN(len(shifts))]*l.Arrays[op.Array].Stride, -MaxOffset), MaxOffset)
+		shift := shifts[random.IntN(len(shifts))] * l.Arrays[op.Array].Stride
+		op.Offset = min(max(op.Offset+shift, -MaxOffset), MaxOffset)
 	}
 }
 

@@ -42,7 +42,9 @@ func (w Walk) close() Walk {
 	if w.Open == 0 {
 		return w
 	}
-	return Walk{Model: w.Model, Closed: w.Closed | w.Open, Spent: w.Total(), parts: append(slices.Clip(w.parts), w.Open)}
+	return Walk{
+		Model: w.Model, Closed: w.Closed | w.Open, Spent: w.Total(), parts: append(slices.Clip(w.parts), w.Open),
+	}
 }
 
 // Left returns the components that have no place yet.

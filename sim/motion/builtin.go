@@ -12,7 +12,8 @@ import (
 func File(split corpus.Split) string { return fmt.Sprintf("compiled/%s-functions.jsonl.zst", split) }
 
 var compiled = [...]func() [][]byte{
-	corpus.Test: corpus.Lines(File(corpus.Test)), corpus.Eval: corpus.Lines(File(corpus.Eval)), corpus.Train: corpus.Lines(File(corpus.Train)),
+	corpus.Test: corpus.Lines(File(corpus.Test)), corpus.Eval: corpus.Lines(File(corpus.Eval)),
+	corpus.Train: corpus.Lines(File(corpus.Train)),
 }
 
 // Builtin returns count functions: four of compiled C to each random one, for as long as those last.
@@ -59,13 +60,15 @@ func Pack(functions []*Function) []byte {
 				block.Phis[i].Def = short(block.Phis[i].Def)
 			}
 			for _, op := range block.Ops {
-				if shorten(op.Use, op.Def); op.Memory != nil {
+				shorten(op.Use, op.Def)
+				if op.Memory != nil {
 					op.Memory.Base = short(op.Memory.Base)
 				}
 			}
 			shorten(block.Use)
 		}
-		// By now every value has its name but for arguments that only phis read, which the order of a map must not number.
+		// By now every value has its name but for arguments that only phis read,
+		// which the order of a map must not number.
 		for _, block := range f.Blocks {
 			for _, phi := range block.Phis {
 				for from, name := range phi.From {

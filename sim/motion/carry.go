@@ -13,7 +13,7 @@ type carry struct {
 	holds   []sim.Hold // by cycle and resource, each pair once
 }
 
-// result is a value on its way.
+// result is a value whose latency has not yet elapsed.
 type result struct{ value, class, issue int32 }
 
 func (c carry) equal(other carry) bool {
@@ -29,11 +29,13 @@ func (c carry) find(value int32) (result, bool) {
 	return result{}, false
 }
 
-// newCarry copies lists that have grown in the lowering's memory.
+// newCarry copies its lists out of the lowering's scratch space.
 func (p *Program) newCarry(results []result, holds []sim.Hold) carry {
 	p.lowering.results, p.lowering.holds = results, holds
 	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.value, b.value) })
-	slices.SortFunc(holds, func(a, b sim.Hold) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Resource, b.Resource)) })
+	slices.SortFunc(holds, func(a, b sim.Hold) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Resource, b.Resource))
+	})
 	merged := holds[:0]
 	for _, hold := range holds {
 		if last := len(merged) - 1; last >= 0 && merged[last].At == hold.At && merged[last].Resource == hold.Resource {
@@ -45,7 +47,8 @@ func (p *Program) newCarry(results []result, holds []sim.Hold) carry {
 	return carry{slices.Clone(results), slices.Clone(merged)}
 }
 
-// cross returns a carry as the block at the end of an edge sees it, through its phis. The result lasts until the next call.
+// cross returns a carry as the block at the end of an edge sees it, through its phis.
+// The result lasts until the next call.
 func (p *Program) cross(c carry, e *edge) carry {
 	if len(c.results) == 0 || len(p.blocks[e.to].preds) == 1 && len(p.blocks[e.to].Phis) == 0 {
 		return c
@@ -78,7 +81,8 @@ func (p *Program) delay(in carry, t *timing) (cycles int32) {
 	resources := p.Machine.Resources
 	collides := func(hold sim.Hold) bool {
 		at := hold.At - cycles
-		return at >= 0 && int(t.early[int(at)*len(resources)+int(hold.Resource)]+hold.Units) > resources[hold.Resource].Units
+		return at >= 0 &&
+			int(t.early[int(at)*len(resources)+int(hold.Resource)]+hold.Units) > resources[hold.Resource].Units
 	}
 	for slices.ContainsFunc(in.holds, collides) {
 		cycles++
@@ -100,12 +104,14 @@ func (p *Program) run(in carry, t *timing) (delay int32, out carry) {
 	passed := delay + t.length
 	results, holds := p.lowering.results[:0], p.lowering.holds[:0]
 	for _, r := range in.results {
-		if r.issue -= passed; r.issue+p.life[r.class] > 0 && !slices.Contains(t.ops, p.values[r.value].op) {
+		r.issue -= passed
+		if r.issue+p.life[r.class] > 0 && !slices.Contains(t.ops, p.values[r.value].op) {
 			results = append(results, r)
 		}
 	}
 	for _, hold := range in.holds {
-		if hold.At -= passed; hold.At >= 0 {
+		hold.At -= passed
+		if hold.At >= 0 {
 			holds = append(holds, hold)
 		}
 	}
@@ -129,9 +135,10 @@ type state struct {
 }
 
 // expectedDelays returns how late each block starts on average. The carries form a Markov chain, and
-// since each is soon forgotten, a few sweeps settle the chance of every one at every block's end.
+// since a carry dies out within a few blocks, a few sweeps find the chance of each at every block's end.
 func (s *placement) expectedDelays() []float64 {
-	delays, states := make([]float64, len(s.blocks)), make([][]state, len(s.blocks))
+	delays := make([]float64, len(s.blocks))
+	states := make([][]state, len(s.blocks))
 	states[0] = []state{{s.code[0].own, 1}}
 	for sweep, change := 0, 1.0; sweep < maxSweeps && change > settled; sweep++ {
 		change = 0
@@ -151,7 +158,8 @@ func (s *placement) step(b int32, states [][]state) (next []state, meanDelay flo
 		for _, before := range states[e.from] {
 			delay, out := s.run(s.cross(before.carry, e), s.code[b].timing)
 			weight := float64(e.frequency * before.chance)
-			total, meanDelay = total+weight, meanDelay+float64(weight*float64(delay))
+			total += weight
+			meanDelay += float64(weight * float64(delay))
 			if i := slices.IndexFunc(next, func(other state) bool { return other.equal(out) }); i >= 0 {
 				next[i].chance += weight
 			} else {

@@ -63,7 +63,8 @@ func (in *interpreter) compare(path []int, result *listing, seed uint64) error {
 	case !maps.EqualFunc(before.memory, after.memory, func(a, b *object) bool { return a.state() == b.state() }):
 		return errors.New("memory differs at the end")
 	}
-	for _, event := range slices.SortedFunc(maps.Keys(after.events), func(a, b event) int { return cmp.Compare(a.op, b.op) }) {
+	byOp := func(a, b event) int { return cmp.Compare(a.op, b.op) }
+	for _, event := range slices.SortedFunc(maps.Keys(after.events), byOp) {
 		node := &in.ops[event.op]
 		if before.events[event] == 0 && (node.Motion != sim.Traps || !before.valid[event.place].covers(node.Access)) {
 			return fmt.Errorf("op %d (%s) runs where it would not have", event.op, node.Motion)
@@ -120,7 +121,8 @@ func (p *pathFinder) next(random *rand.Rand) (path []int) {
 	hasUntaken := func(b int) bool { return p.taken[b] < len(p.succs[b]) }
 	toUntaken, wander := p.toward(hasUntaken), 24+len(p.succs)/4
 	for b := 0; b != sim.None; {
-		switch path = append(path, b); {
+		path = append(path, b)
+		switch {
 		case hasUntaken(b):
 			p.taken[b], p.untaken, b = p.taken[b]+1, p.untaken-1, p.succs[b][p.taken[b]]
 		case toUntaken[b] != sim.None: // once only, since that edge may have been taken by now

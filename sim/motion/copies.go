@@ -15,7 +15,9 @@ func (s *placement) joinTargets(op int32) []int32 {
 	node, join := &s.Ops[op], s.home[op]
 	preds := s.blocks[join].preds
 	if len(preds) < 2 || len(preds) > maxCopies || !s.blocks[join].returns || !s.mayLeave(op, true) ||
-		slices.ContainsFunc(node.uses, func(v int32) bool { return s.definedIn(v) == join && s.values[v].phi != join }) {
+		slices.ContainsFunc(node.uses, func(v int32) bool {
+			return s.definedIn(v) == join && s.values[v].phi != join
+		}) {
 		return nil
 	}
 	// With no phi among its operands, it does the same on every edge.
@@ -24,7 +26,9 @@ func (s *placement) joinTargets(op int32) []int32 {
 	for _, e := range preds {
 		b := e.from // which leads nowhere else, since critical edges are split
 		// An edge's own block costs a cycle, so the branch before it is the better place, if the op may run there.
-		if above := s.blocks[b].idom; s.blocks[b].onEdge && len(s.code[b].ops) == 0 && (node.Motion == sim.Free || isSame && s.cannotTrap(op, above, join)) {
+		above := s.blocks[b].idom
+		isEmptyEdge := s.blocks[b].onEdge && len(s.code[b].ops) == 0
+		if isEmptyEdge && (node.Motion == sim.Free || isSame && s.cannotTrap(op, above, join)) {
 			b = above
 		}
 		targets = append(targets, b)
@@ -37,7 +41,8 @@ func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 	node, join := s.Ops[op], s.home[op]
 	edits := append(make(edits, 0, 1+maxCopies), edit{join, s.without(join, op)})
 	s.setArgs(op, nil)
-	uses, defs := append(make([]int32, 0, 16), node.uses...), append(make([]int32, 0, 8), node.defs...)
+	uses := append(make([]int32, 0, 16), node.uses...)
+	defs := append(make([]int32, 0, 8), node.defs...)
 	for i, e := range s.blocks[join].preds {
 		args := slices.Clone(node.args)
 		for k, v := range args {
@@ -47,7 +52,7 @@ func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 		}
 		copied := s.duplicate(node, args, targets[i])
 		if node.Access != nil && !slices.Equal(args, node.args) {
-			// Its base names values as they will be beyond the edge, which here mean something else.
+			// The address base is named in terms of the join's phis, so it is not valid before the edge.
 			access := *node.Access
 			access.Base, s.Ops[copied].Access = "", &access
 		}
@@ -57,13 +62,14 @@ func (s *placement) hoistOverJoin(op int32, targets []int32) error {
 		}
 		edit := edits.include(s, targets[i])
 		edit.ops = slices.Concat(edit.ops, []int32{copied})
-		uses, defs = append(uses, s.Ops[copied].uses...), append(defs, s.Ops[copied].defs...)
+		uses = append(uses, s.Ops[copied].uses...)
+		defs = append(defs, s.Ops[copied].defs...)
 	}
 	for _, def := range node.defs {
 		s.editValue(def, func(v *value) { v.op, v.phi = sim.None, join })
 	}
 	// The predecessors must know when the join needs their results, and the join when those arrive.
-	if err := s.rework(uses, defs, edits, join); err != nil {
+	if err := s.applyEdits(uses, defs, edits, join); err != nil {
 		return err
 	}
 	return s.try(join, s.code[join].ops)
@@ -92,7 +98,8 @@ func (s *placement) branchTargets(op int32) (targets []int32) {
 		if i < 0 || isBranch && tested != sim.None && tested != from.succs[i].to {
 			return false
 		}
-		if targets = append(targets, from.succs[i].to); isBranch {
+		targets = append(targets, from.succs[i].to)
+		if isBranch {
 			tested = from.succs[i].to
 		}
 		return true
@@ -109,7 +116,8 @@ func (s *placement) branchTargets(op int32) (targets []int32) {
 		}
 	}
 	slices.Sort(targets)
-	if targets = slices.Compact(targets); len(targets) < 2 {
+	targets = slices.Compact(targets)
+	if len(targets) < 2 {
 		return nil
 	}
 	if i := slices.Index(targets, tested); i > 0 {
@@ -126,12 +134,13 @@ func (s *placement) sinkPastBranch(op int32, targets []int32) error {
 	defs := node.defs
 	for _, b := range targets[1:] {
 		copied := s.duplicate(node, node.args, b)
-		edits.include(s, b).ops, defs = slices.Concat([]int32{copied}, s.code[b].ops), slices.Concat(defs, s.Ops[copied].defs)
+		edits.include(s, b).ops = slices.Concat([]int32{copied}, s.code[b].ops)
+		defs = slices.Concat(defs, s.Ops[copied].defs)
 		for k, def := range node.defs {
 			s.rename(def, s.Ops[copied].defs[k], b, &edits)
 		}
 	}
-	return s.rework(node.uses, defs, edits, sim.None)
+	return s.applyEdits(node.uses, defs, edits, sim.None)
 }
 
 // rename makes the ops and phis that a block dominates read a copy of a value.
@@ -177,7 +186,8 @@ func (s *placement) duplicate(node Node, args []int32, b int32) int32 {
 	node.defs, node.uses = nil, nil
 	for _, original := range originals {
 		node.defs = append(node.defs, int32(len(s.values)))
-		s.values, s.liveOut = append(s.values, value{original: original, file: s.values[original].file, op: copied, phi: sim.None}), append(s.liveOut, nil)
+		s.values = append(s.values, value{original: original, file: s.values[original].file, op: copied, phi: sim.None})
+		s.liveOut = append(s.liveOut, nil)
 	}
 	s.Ops, s.home = append(s.Ops, node), append(s.home, b)
 	s.setArgs(copied, args)
@@ -192,7 +202,8 @@ func (s *placement) setArgs(op int32, args []int32) {
 			v.users = slices.DeleteFunc(slices.Clone(v.users), func(user int32) bool { return user == op })
 		})
 	}
-	if node.args, node.uses = args, args; slices.Contains(args, sim.None) {
+	node.args, node.uses = args, args
+	if slices.Contains(args, sim.None) {
 		node.uses = slices.DeleteFunc(slices.Clone(args), func(id int32) bool { return id == sim.None })
 	}
 	for _, id := range node.uses {

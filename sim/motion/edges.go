@@ -21,7 +21,8 @@ func (p *Program) readEdges() error {
 	if err != nil {
 		return err
 	}
-	blocks, entries := slices.Clone(p.Function.Blocks), make([]int, len(arcs))
+	blocks := slices.Clone(p.Function.Blocks)
+	entries := make([]int, len(arcs))
 	for _, a := range slices.Concat(arcs...) {
 		entries[a.to]++
 	}
@@ -29,7 +30,8 @@ func (p *Program) readEdges() error {
 		for k, a := range leaving {
 			if len(leaving) > 1 && entries[a.to] > 1 {
 				leaving[k].to = len(blocks)
-				blocks, arcs = append(blocks, Block{Name: blocks[b].Name + " -> " + blocks[a.to].Name}), append(arcs, []arc{{a.to, 1}})
+				blocks = append(blocks, Block{Name: blocks[b].Name + " -> " + blocks[a.to].Name})
+				arcs = append(arcs, []arc{{a.to, 1}})
 			}
 		}
 	}
@@ -52,7 +54,9 @@ func (p *Program) readEdges() error {
 		from := &p.blocks[b]
 		for _, a := range arcs[from.source] {
 			e := &edge{id: int32(len(p.copies)), from: int32(b), to: int32(rank[a.to]), probability: a.probability}
-			from.succs, p.blocks[e.to].preds, p.copies = append(from.succs, e), append(p.blocks[e.to].preds, e), append(p.copies, nil)
+			from.succs = append(from.succs, e)
+			p.blocks[e.to].preds = append(p.blocks[e.to].preds, e)
+			p.copies = append(p.copies, nil)
 		}
 	}
 	p.findDominators()
@@ -80,7 +84,8 @@ func (p *Program) readArcs() ([][]arc, error) {
 		for k, next := range b.Next {
 			to, known := index[next.To]
 			if !known {
-				return nil, f.Errorf("block %q leads to the unknown block %q%s", b.Name, next.To, files.Suggest(next.To, slices.Sorted(maps.Keys(index))))
+				return nil, f.Errorf("block %q leads to the unknown block %q%s",
+					b.Name, next.To, files.Suggest(next.To, slices.Sorted(maps.Keys(index))))
 			}
 			if to == 0 {
 				return nil, f.Errorf("block %q leads back to the first block; put an empty one in front", b.Name)
@@ -109,12 +114,14 @@ func (p *Program) shares(b *Block) ([]float64, error) {
 	shares, sum := make([]float64, len(b.Next)), 0.0
 	for k, next := range b.Next {
 		if next.Probability < 0 {
-			return nil, p.Function.Errorf("block %q: a probability must be from 0 to 1, not %v", b.Name, next.Probability)
+			return nil, p.Function.Errorf("block %q: a probability must be from 0 to 1, not %v",
+				b.Name, next.Probability)
 		}
 		shares[k] = max(next.Probability, least)
 		sum += shares[k]
 	}
-	if given := slices.ContainsFunc(b.Next, func(e Edge) bool { return e.Probability > 0 }); given && math.Abs(sum-1) > tolerance {
+	given := slices.ContainsFunc(b.Next, func(e Edge) bool { return e.Probability > 0 })
+	if given && math.Abs(sum-1) > tolerance {
 		return nil, p.Function.Errorf("block %q: the probabilities must sum to 1, not %.4g", b.Name, sum)
 	}
 	for k := range shares {

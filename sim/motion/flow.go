@@ -102,7 +102,8 @@ func (p *Program) span(upper, lower int32) *span {
 	for i, work := 0, []int32{lower}; i < len(work) && s != nil; i++ {
 		for _, e := range p.blocks[work[i]].preds {
 			if e.from != upper && !slices.Contains(s.between, e.from) {
-				s.between, work = append(s.between, e.from), append(work, e.from)
+				s.between = append(s.between, e.from)
+				work = append(work, e.from)
 			}
 			if len(s.between) > maxSpan {
 				s = nil
@@ -115,7 +116,8 @@ func (p *Program) span(upper, lower int32) *span {
 		for _, b := range append([]int32{upper}, s.between...) {
 			s.barred = s.barred || b != upper && p.blocks[b].hasBarrier
 			strays := func(e *edge) bool { return e.to != lower && !slices.Contains(s.between, e.to) }
-			s.certain = s.certain && p.blocks[b].returns && (b == lower || !slices.ContainsFunc(p.blocks[b].succs, strays))
+			s.certain = s.certain && p.blocks[b].returns &&
+				(b == lower || !slices.ContainsFunc(p.blocks[b].succs, strays))
 		}
 	}
 	p.spans[[2]int32{upper, lower}] = s

@@ -76,7 +76,8 @@ func (f *Function) Size() (ops int) {
 }
 
 var keys = []string{
-	"name", "blocks", "phis", "ops", "use", "def", "next", "from", "class", "memory", "safe", "call", "to", "probability",
+	"name", "blocks", "phis", "ops", "use", "def", "next", "from", "class",
+	"memory", "safe", "call", "to", "probability",
 	"write", "volatile", "constant", "object", "type", "base", "offset", "size",
 }
 
@@ -100,7 +101,8 @@ func Parse(file string, text []byte) ([]*Function, error) {
 		return nil
 	})
 	if err != nil && !bytes.Contains(text, []byte(`"blocks"`)) && bytes.Contains(text, []byte(`"ops"`)) {
-		err = files.Errorf(file, 0, "this file holds regions, not functions; `slotwise extract --functions` makes those")
+		err = files.Errorf(file, 0, "this file holds regions, not functions; "+
+			"`slotwise extract --functions` makes those")
 	}
 	if err == nil && len(functions) == 0 {
 		err = files.Errorf(file, 0, "the file holds no functions")
@@ -138,7 +140,8 @@ func Fingerprint(f *Function) uint64 {
 			end.Class += fmt.Sprint(" ", index[edge.To])
 		}
 		for _, op := range block.Ops {
-			whole.Ops = append(whole.Ops, sim.Op{Class: fmt.Sprint(op.Class, " ", index[block.Name]), Use: op.Use, Def: op.Def})
+			whole.Ops = append(whole.Ops,
+				sim.Op{Class: fmt.Sprint(op.Class, " ", index[block.Name]), Use: op.Use, Def: op.Def})
 		}
 		whole.Ops = append(whole.Ops, end)
 	}

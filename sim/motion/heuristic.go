@@ -3,7 +3,8 @@ package motion
 // Heuristic takes the option that gains most. If none gains, it takes a move that costs nothing and prepares
 // one that may: up for an op on a critical path, and down for one that then runs less often or frees others.
 func (s *Search) Heuristic(d *Decision) int {
-	// What a move with no gain of its own must leave, and where it may make copies.
+	// A move with no gain of its own must leave spareRegisters free, and may copy only out of a block with hotShare
+	// of the cycles.
 	const spareRegisters, hotShare = 2, 0.05
 	best, from := 0, d.Options[0].Block
 	for i, option := range d.Options {
@@ -17,7 +18,8 @@ func (s *Search) Heuristic(d *Decision) int {
 		if !d.Hoisting {
 			prepares = d.Frees > 0 || s.Frequency(option.Block) < s.Frequency(from)
 		}
-		if prepares && option.Gain == 0 && option.Headroom >= spareRegisters && (option.Copies == nil || s.Share(s.code[from].cost) >= hotShare) {
+		if prepares && option.Gain == 0 && option.Headroom >= spareRegisters &&
+			(option.Copies == nil || s.Share(s.code[from].cost) >= hotShare) {
 			best = i
 		}
 	}

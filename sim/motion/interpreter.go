@@ -27,7 +27,9 @@ type interpreter struct {
 
 func newInterpreter(m *sim.Machine, f *Function) (*interpreter, error) {
 	in := &interpreter{f: f, succs: make([][]int, len(f.Blocks)), isValue: map[string]bool{}}
-	index, objects, types := map[string]int{}, map[string]bool{}, map[string]bool{}
+	index := map[string]int{}
+	objects := map[string]bool{}
+	types := map[string]bool{}
 	for b, block := range f.Blocks {
 		index[block.Name] = b
 	}
@@ -43,10 +45,13 @@ func newInterpreter(m *sim.Machine, f *Function) (*interpreter, error) {
 				return nil, err
 			}
 			node.Block = int32(b)
-			blocks[b].Ops, in.ops = append(blocks[b].Ops, Issued{Op: len(in.ops), Use: op.Use, Def: op.Def}), append(in.ops, node)
+			blocks[b].Ops = append(blocks[b].Ops, Issued{Op: len(in.ops), Use: op.Use, Def: op.Def})
+			in.ops = append(in.ops, node)
 			if a := node.Access; a != nil {
 				soFar, seen := in.isValue[a.Base]
-				objects[a.Object], types[a.Type], in.isValue[a.Base] = true, true, (soFar || !seen) && slices.Contains(op.Use, a.Base)
+				objects[a.Object] = true
+				types[a.Type] = true
+				in.isValue[a.Base] = (soFar || !seen) && slices.Contains(op.Use, a.Base)
 			}
 		}
 	}
@@ -87,7 +92,8 @@ func covered(paths map[string]bool) map[string][]string {
 	under := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		for prefix := path; ; prefix = prefix[:max(strings.LastIndexByte(prefix, '/'), 0)] {
-			if under[prefix] = append(under[prefix], path); prefix == "" {
+			under[prefix] = append(under[prefix], path)
+			if prefix == "" {
 				break
 			}
 		}
@@ -157,7 +163,10 @@ func (o *outcome) readAll(names []string) (hash uint64) {
 
 // run follows a path of the source's blocks.
 func (in *interpreter) run(path []int, code *listing, seed uint64) (*outcome, error) {
-	o := &outcome{listing: code, seed: seed, values: map[string]uint64{}, memory: map[[2]string]*object{}, events: map[event]int{}, valid: map[place]extent{}}
+	o := &outcome{
+		listing: code, seed: seed, values: map[string]uint64{}, memory: map[[2]string]*object{},
+		events: map[event]int{}, valid: map[place]extent{},
+	}
 	previous := ""
 	for _, b := range path {
 		name, block := in.f.Blocks[b].Name, &code.blocks[b]
@@ -174,7 +183,9 @@ func (in *interpreter) run(path []int, code *listing, seed uint64) (*outcome, er
 		for _, op := range block.Ops {
 			in.execute(o, op)
 		}
-		if o.seen, previous = corpus.Hash(o.seen, o.readAll(in.f.Blocks[b].Use)), name; o.missing != "" {
+		o.seen = corpus.Hash(o.seen, o.readAll(in.f.Blocks[b].Use))
+		previous = name
+		if o.missing != "" {
 			return nil, fmt.Errorf("block %q uses %q before it is defined", name, o.missing)
 		}
 	}
@@ -184,7 +195,8 @@ func (in *interpreter) run(path []int, code *listing, seed uint64) (*outcome, er
 func (in *interpreter) execute(o *outcome, op Issued) {
 	node := &in.ops[op.Op]
 	result := corpus.Hash(uint64(op.Op), o.readAll(op.Use))
-	run, a := event{op.Op, result, place{calls: o.calls}}, node.Access
+	run := event{op.Op, result, place{calls: o.calls}}
+	a := node.Access
 	switch {
 	case a == nil:
 	case a.Base == "":
@@ -222,12 +234,14 @@ func (in *interpreter) touch(o *outcome, a *alias.Access, base, written uint64) 
 	key := [2]string{pick(in.objects[a.Object], 0), pick(in.types[a.Type], 1)}
 	target := o.memory[key]
 	if target == nil {
-		if target = (&object{}); a.Write {
+		target = (&object{})
+		if a.Write {
 			target.bytes, o.memory[key] = map[int64]uint64{}, target
 		}
 	}
 	if a.Size == 0 {
-		if read = target.state(); a.Write {
+		read = target.state()
+		if a.Write {
 			target.salt = corpus.Hash(read, written)
 		}
 		return read
@@ -239,7 +253,8 @@ func (in *interpreter) touch(o *outcome, a *alias.Access, base, written uint64) 
 			continue
 		}
 		stored := corpus.Hash(written+uint64(at), target.salt)
-		target.digest, target.bytes[at] = target.digest^target.bytes[at]^stored, stored
+		target.digest = target.digest ^ target.bytes[at] ^ stored
+		target.bytes[at] = stored
 	}
 	return read
 }

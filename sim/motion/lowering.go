@@ -7,13 +7,13 @@ import (
 	"slotwise/sim/alias"
 )
 
-// A lowering is the memory in which one block after another is lowered and measured.
+// A lowering is scratch space, reused to lower and measure one block after another.
 type lowering struct {
 	sim.Builder
-	values  []int32 // by value of the graph: its number in the function
-	numbers []int32 // the other way round, plus 1, or 0
-	list    []int32
-	setting setting
+	values   []int32 // by value of the graph: its number in the function
+	numbers  []int32 // the other way round, plus 1, or 0
+	list     []int32
+	boundary boundary
 
 	accesses              []*alias.Access
 	guarded               []int
@@ -36,24 +36,25 @@ func (l *lowering) number(values []int32) []int32 {
 	return l.list
 }
 
-// setting is what a block's neighbours ask of it.
-type setting struct {
+// boundary holds the constraints that a block's predecessors and successors put on its schedule.
+type boundary struct {
 	releases []int32 // by position
 	tails    []int32 // the same, or empty for the ops' own latencies
 	holds    []sim.Hold
 }
 
-// settingOf has a block start with what its likeliest predecessor carries, and last only
+// boundaryOf has a block start with what its likeliest predecessor carries, and last only
 // until its results are in time for its successors. The result lasts until the next call.
-func (s *placement) settingOf(b int32, ops []int32) *setting {
-	around := &s.lowering.setting
-	*around = setting{around.releases[:0], around.tails[:0], around.holds[:0]}
+func (s *placement) boundaryOf(b int32, ops []int32) *boundary {
+	around := &s.lowering.boundary
+	*around = boundary{around.releases[:0], around.tails[:0], around.holds[:0]}
 	var in carry
 	if e := s.blocks[b].likeliest; e != nil {
 		in = s.cross(s.code[e.from].out, e)
 	}
 	for _, op := range ops {
-		if around.releases = append(around.releases, s.release(op, b, in)); len(s.blocks[b].succs) > 0 {
+		around.releases = append(around.releases, s.release(op, b, in))
+		if len(s.blocks[b].succs) > 0 {
 			around.tails = append(around.tails, s.tail(op, b))
 		}
 	}
@@ -66,7 +67,7 @@ func (s *placement) settingOf(b int32, ops []int32) *setting {
 }
 
 // graph lowers a block. The result lasts until the next call.
-func (s *placement) graph(b int32, ops []int32, around *setting) (*sim.Graph, error) {
+func (s *placement) graph(b int32, ops []int32, around *boundary) (*sim.Graph, error) {
 	l := s.lowering
 	for _, v := range l.values {
 		l.numbers[v] = 0
@@ -99,7 +100,7 @@ func (s *placement) graph(b int32, ops []int32, around *setting) (*sim.Graph, er
 	return g, nil
 }
 
-// release returns the cycle by which what a block is handed has brought an op's operands.
+// release returns the cycle by which the op's operands from earlier blocks have arrived.
 func (s *placement) release(op, b int32, in carry) (cycle int32) {
 	for operand, v := range s.Ops[op].uses {
 		if pending, found := in.find(v); found && (s.definedIn(v) != b || s.values[v].phi == b) {
@@ -111,7 +112,8 @@ func (s *placement) release(op, b int32, in carry) (cycle int32) {
 
 // tail returns how long a block should last after an op issues, for its branch and its successors.
 func (s *placement) tail(op, b int32) int32 {
-	tail, latency := int32(1), int32(s.Machine.Classes[s.Ops[op].Class].Latency)
+	tail := int32(1)
+	latency := int32(s.Machine.Classes[s.Ops[op].Class].Latency)
 	for _, v := range s.Ops[op].defs {
 		switch {
 		case latency <= 1:
@@ -128,7 +130,9 @@ func (s *placement) tail(op, b int32) int32 {
 func (s *placement) urgency(v, b, late int32, chance float64) (stall float64) {
 	const negligible, maxLookahead = 0.05, 16
 	for _, e := range s.blocks[b].succs {
-		chance, next, wait := chance*e.probability, s.code[e.to], int32(0)
+		chance := chance * e.probability
+		next := s.code[e.to]
+		wait := int32(0)
 		if chance < negligible || next.timing == nil {
 			continue
 		}
@@ -137,11 +141,13 @@ func (s *placement) urgency(v, b, late int32, chance float64) (stall float64) {
 				wait = max(wait, late-n.cycle)
 			}
 		}
-		// A block that has only just got a user of it has no schedule to say when.
-		if wait == 0 && slices.ContainsFunc(s.values[v].users, func(user int32) bool { return s.home[user] == e.to && !slices.Contains(next.ops, user) }) {
+		// A successor that has just gained a user of the value has no schedule yet to say when it is needed.
+		isUnscheduled := func(user int32) bool { return s.home[user] == e.to && !slices.Contains(next.ops, user) }
+		if wait == 0 && slices.ContainsFunc(s.values[v].users, isUnscheduled) {
 			wait = late
 		}
-		if stall += float64(chance * float64(wait)); wait == 0 && late > next.length && e.to > b {
+		stall += float64(chance * float64(wait))
+		if wait == 0 && late > next.length && e.to > b {
 			stall += s.urgency(v, e.to, min(late-next.length, maxLookahead), chance)
 		}
 	}

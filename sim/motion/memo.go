@@ -15,14 +15,15 @@ type memo struct {
 
 // try gives a block other ops, and schedules them by critical path.
 func (s *placement) try(b int32, ops []int32) (err error) {
-	m, around := s.tried, s.settingOf(b, ops)
+	m, around := s.tried, s.boundaryOf(b, ops)
 	m.key = s.appendKey(m.key[:0], b, ops, around)
 	t := m.timings[string(m.key)]
 	if t == nil {
 		if t, err = s.time(b, ops, around, criticalPath); err != nil {
 			return err
 		}
-		if m.ops += 1 + len(ops); m.ops > maxMemoOps {
+		m.ops += 1 + len(ops)
+		if m.ops > maxMemoOps {
 			m.ops = 0
 			clear(m.timings)
 		}
@@ -34,7 +35,7 @@ func (s *placement) try(b int32, ops []int32) (err error) {
 
 // appendKey appends all that a timing by critical path depends on. An op's number does not
 // say what it is, since moves change operands, and each trial numbers its copies alike.
-func (p *Program) appendKey(key []byte, b int32, ops []int32, around *setting) []byte {
+func (p *Program) appendKey(key []byte, b int32, ops []int32, around *boundary) []byte {
 	put := func(numbers ...int32) {
 		for _, number := range numbers {
 			key = binary.AppendUvarint(key, uint64(number))

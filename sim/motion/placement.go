@@ -30,7 +30,7 @@ type code struct {
 	registers []int32 // by register file: the most in any cycle
 }
 
-// journal holds what a trial has overwritten.
+// journal is the undo log of a trial move: the old value of everything that it has overwritten.
 type journal struct {
 	code    []saved[code]
 	home    []saved[int32]
@@ -60,7 +60,9 @@ func restore[T any](log []saved[T], items []T) {
 
 func (s *placement) commit() {
 	j := &s.journal
-	*j = journal{j.code[:0], j.home[:0], j.liveOut[:0], j.ops[:0], j.values[:0], j.copies[:0], len(s.Ops), len(s.values)}
+	*j = journal{
+		j.code[:0], j.home[:0], j.liveOut[:0], j.ops[:0], j.values[:0], j.copies[:0], len(s.Ops), len(s.values),
+	}
 }
 
 func (s *placement) undo() {
@@ -71,14 +73,22 @@ func (s *placement) undo() {
 	restore(j.ops, s.Ops)
 	restore(j.values, s.values)
 	restore(j.copies, s.copies)
-	s.Ops, s.home, s.values, s.liveOut = s.Ops[:j.opCount], s.home[:j.opCount], s.values[:j.valueCount], s.liveOut[:j.valueCount]
+	s.Ops = s.Ops[:j.opCount]
+	s.home = s.home[:j.opCount]
+	s.values = s.values[:j.valueCount]
+	s.liveOut = s.liveOut[:j.valueCount]
 	s.commit()
 }
 
 func (s *placement) clone() *placement {
 	p := *s.Program
-	p.Ops, p.values, p.copies = slices.Clone(p.Ops), slices.Clone(p.values), slices.Clone(p.copies)
-	other := &placement{Program: &p, home: slices.Clone(s.home), code: slices.Clone(s.code), liveOut: slices.Clone(s.liveOut), marks: make([]uint32, len(s.code))}
+	p.Ops = slices.Clone(p.Ops)
+	p.values = slices.Clone(p.values)
+	p.copies = slices.Clone(p.copies)
+	other := &placement{
+		Program: &p, home: slices.Clone(s.home), code: slices.Clone(s.code),
+		liveOut: slices.Clone(s.liveOut), marks: make([]uint32, len(s.code)),
+	}
 	other.commit()
 	return other
 }
@@ -87,7 +97,11 @@ func criticalPath(g *sim.Graph) (sim.Schedule, error) { return sched.CriticalPat
 
 // source returns the placement in which nothing has moved.
 func (p *Program) source(scheduler Scheduler) (*placement, error) {
-	s := (&placement{Program: p, home: make([]int32, len(p.Ops)), code: make([]code, len(p.blocks)), liveOut: make([][]int32, len(p.values))}).clone()
+	empty := placement{
+		Program: p, home: make([]int32, len(p.Ops)), code: make([]code, len(p.blocks)),
+		liveOut: make([][]int32, len(p.values)),
+	}
+	s := empty.clone()
 	for op, node := range p.Ops {
 		s.home[op] = node.Block
 	}
@@ -102,20 +116,22 @@ func (p *Program) source(scheduler Scheduler) (*placement, error) {
 	}
 	for b := range s.code {
 		var err error
-		if s.code[b].timing, err = s.time(int32(b), p.blocks[b].ops, &setting{releases: make([]int32, len(p.blocks[b].ops))}, scheduler); err != nil {
+		unconstrained := &boundary{releases: make([]int32, len(p.blocks[b].ops))}
+		if s.code[b].timing, err = s.time(int32(b), p.blocks[b].ops, unconstrained, scheduler); err != nil {
 			return nil, err
 		}
 		s.code[b].registers = s.pressure(int32(b))
 	}
 	for b := range s.code {
-		s.settle(int32(b))
+		s.propagate(int32(b))
 		s.commit()
 	}
-	return s, s.polish(scheduler, nil)
+	return s, s.refineSchedules(scheduler, nil)
 }
 
-// polish schedules each block again in its context, twice over, and keeps what lowers the estimate within the caps.
-func (s *placement) polish(scheduler Scheduler, caps *placement) error {
+// refineSchedules makes two passes that schedule each block again under its neighbours' constraints.
+// It keeps a new schedule if that lowers the estimate and needs no more registers than caps allows.
+func (s *placement) refineSchedules(scheduler Scheduler, caps *placement) error {
 	for range 2 {
 		for b := range s.code {
 			if err := s.reschedule(int32(b), s.code[b].ops, scheduler); err != nil {
@@ -131,7 +147,7 @@ func (s *placement) polish(scheduler Scheduler, caps *placement) error {
 }
 
 func (s *placement) reschedule(b int32, ops []int32, scheduler Scheduler) error {
-	t, err := s.time(b, ops, s.settingOf(b, ops), scheduler)
+	t, err := s.time(b, ops, s.boundaryOf(b, ops), scheduler)
 	if err == nil {
 		s.retime(b, t)
 	}
@@ -143,15 +159,16 @@ func (s *placement) retime(b int32, t *timing) {
 	c.timing = t
 	set(&s.journal.code, s.code, b, c)
 	s.code[b].registers = s.pressure(b)
-	s.settle(b)
+	s.propagate(b)
 }
 
-// settle works out a block's cost and carry again, and those of the blocks that this changes.
-// A loop's header looks only a few blocks back along its back edge, which keeps this from going round.
-func (s *placement) settle(b int32) {
+// propagate recomputes a block's cost and what it carries out, and then those of each successor that this affects.
+// It terminates on loops because a header takes into account only the last few blocks before its back edge.
+func (s *placement) propagate(b int32) {
 	block, c := &s.blocks[b], s.code[b]
 	likeliest, before := block.likeliest, c.out
-	c.cost, c.out = float64(block.frequency*float64(c.length)), c.own
+	c.cost = float64(block.frequency * float64(c.length))
+	c.out = c.own
 	set(&s.journal.code, s.code, b, c)
 	if likeliest != nil {
 		in := s.code[likeliest.from].out
@@ -165,12 +182,12 @@ func (s *placement) settle(b int32) {
 	}
 	if !s.code[b].out.equal(before) {
 		for _, e := range block.succs {
-			s.settle(e.to)
+			s.propagate(e.to)
 		}
 	}
 }
 
-// recent returns what a block carries out, counting only so many blocks of its likeliest past.
+// recent returns what a block carries out, if only so many blocks along its chain of likeliest predecessors have run.
 func (s *placement) recent(b int32, blocks int) carry {
 	e := s.blocks[b].likeliest
 	if e == nil || blocks == 1 {
@@ -217,7 +234,7 @@ func (s *placement) move(op, to int32) error {
 	}
 	edits := edits{{from, s.without(from, op)}, {to, slices.Concat(before, after)}}
 	set(&s.journal.home, s.home, op, to)
-	return s.rework(s.Ops[op].uses, s.Ops[op].defs, edits, sim.None)
+	return s.applyEdits(s.Ops[op].uses, s.Ops[op].defs, edits, sim.None)
 }
 
 func (s *placement) without(b, op int32) []int32 {
@@ -241,9 +258,9 @@ func (e *edits) include(s *placement, b int32) *edit {
 	return &(*e)[i]
 }
 
-// rework follows up a move. It finds where the values that the moved ops use and define are now live,
-// and schedules the edited blocks from the top, but for one that may go first.
-func (s *placement) rework(uses, defs []int32, edits edits, first int32) error {
+// applyEdits completes a move. It updates the liveness of the values that the moved ops use and define,
+// and reschedules the edited blocks in reverse postorder, except for one that the caller may put first.
+func (s *placement) applyEdits(uses, defs []int32, edits edits, first int32) error {
 	moved := append(append(s.lowering.moved[:0], uses...), defs...)
 	s.lowering.moved = moved
 	slices.Sort(moved)

@@ -92,9 +92,12 @@ func Lower(m *sim.Machine, f *Function) (*Program, error) {
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(`it needs at least one block under "blocks"`)
 	case len(f.Blocks) > maxBlocks || f.Size() > sim.MaxOps:
-		return nil, f.Errorf("%d blocks and %d ops pass the limit of %d blocks or %d ops", len(f.Blocks), f.Size(), maxBlocks, sim.MaxOps)
+		return nil, f.Errorf("%d blocks and %d ops pass the limit of %d blocks or %d ops",
+			len(f.Blocks), f.Size(), maxBlocks, sim.MaxOps)
 	}
-	p := &Program{Function: f, Machine: m.AsExpected(), written: m, valueOf: map[string]int32{}, spans: map[[2]int32]*span{}}
+	p := &Program{
+		Function: f, Machine: m.AsExpected(), written: m, valueOf: map[string]int32{}, spans: map[[2]int32]*span{},
+	}
 	for _, pass := range []func() error{p.readEdges, p.readOps, p.readPhis, p.checkValues, p.pickTraces} {
 		if err := pass(); err != nil {
 			return nil, err
@@ -119,7 +122,8 @@ func (p *Program) value(name string) int32 {
 	id, known := p.valueOf[name]
 	if !known {
 		id = int32(len(p.values))
-		p.valueOf[name], p.values = id, append(p.values, value{name: name, op: sim.None, phi: sim.None})
+		p.valueOf[name] = id
+		p.values = append(p.values, value{name: name, op: sim.None, phi: sim.None})
 	}
 	return id
 }
@@ -128,7 +132,8 @@ func (p *Program) define(name string, op, phi int32) (int32, error) {
 	id := p.value(name)
 	v := &p.values[id]
 	if v.op != sim.None || v.phi != sim.None {
-		return id, p.Function.Errorf("value %q is defined twice; give each definition its own name, and join them with a phi", name)
+		return id, p.Function.Errorf("value %q is defined twice; give each definition its own name, "+
+			"and join them with a phi", name)
 	}
 	v.op, v.phi = op, phi
 	return id, nil
@@ -146,21 +151,24 @@ func (p *Program) readOps() error {
 			node.Origin, node.Block, node.Index = op, int32(b), i
 			for _, name := range node.Use {
 				id := p.value(name)
-				node.uses, p.values[id].users = append(node.uses, id), append(p.values[id].users, op)
+				node.uses = append(node.uses, id)
+				p.values[id].users = append(p.values[id].users, op)
 			}
 			for _, name := range node.Def {
 				id, err := p.define(name, op, sim.None)
 				if err != nil {
 					return err
 				}
-				node.defs, p.values[id].file = append(node.defs, id), int32(p.Machine.Classes[node.Class].File)
+				node.defs = append(node.defs, id)
+				p.values[id].file = int32(p.Machine.Classes[node.Class].File)
 			}
 			node.args, home.hasBarrier = node.uses, home.hasBarrier || node.isBarrier()
 			p.Ops, home.ops = append(p.Ops, node), append(home.ops, op)
 		}
 		for _, name := range home.Use {
 			id := p.value(name)
-			home.uses, p.values[id].exits = append(home.uses, id), append(p.values[id].exits, exit{block: int32(b)})
+			home.uses = append(home.uses, id)
+			p.values[id].exits = append(p.values[id].exits, exit{block: int32(b)})
 		}
 	}
 	return nil
@@ -177,13 +185,15 @@ func (p *Program) readPhis() error {
 			for _, e := range home.preds {
 				if name, given := phi.From[p.sourceOf(e).Name]; given {
 					id := p.value(name)
-					p.copies[e.id], p.values[id].exits = append(p.copies[e.id], [2]int32{id, def}), append(p.values[id].exits, exit{e.from, true})
+					p.copies[e.id] = append(p.copies[e.id], [2]int32{id, def})
+					p.values[id].exits = append(p.values[id].exits, exit{e.from, true})
 					p.values[def].file = max(p.values[def].file, p.values[id].file)
 					found++
 				}
 			}
 			if found < len(phi.From) {
-				return p.Function.Errorf("block %q: the phi of %q names a block that does not lead there", home.Name, phi.Def)
+				return p.Function.Errorf("block %q: the phi of %q names a block that does not lead there",
+					home.Name, phi.Def)
 			}
 		}
 	}
@@ -201,7 +211,8 @@ func (p *Program) checkValues() error {
 			defined = p.Ops[v.op].Block
 		}
 		unsure := func(b int32) error {
-			return p.Function.Errorf("block %q uses %q, which is not defined on every path to that point", p.blocks[b].Name, v.name)
+			return p.Function.Errorf("block %q uses %q, which is not defined on every path to that point",
+				p.blocks[b].Name, v.name)
 		}
 		for _, user := range v.users {
 			if b := p.Ops[user].Block; user <= v.op || !p.dominates(defined, b) {

@@ -37,7 +37,8 @@ func Random(m *sim.Machine, seed uint64, blocks int) *Function {
 		}
 		for _, phi := range f.Blocks[block.source].Phis {
 			for _, e := range block.preds {
-				if g.values = visible[e.from]; g.IntN(8) > 0 {
+				g.values = visible[e.from]
+				if g.IntN(8) > 0 {
 					phi.From[skeleton.sourceOf(e).Name] = g.operand()
 				}
 			}
@@ -62,7 +63,9 @@ func (g *generator) graph(count int) []Block {
 	for b := range blocks {
 		block := &blocks[b]
 		block.Name = name(b)
-		next, chance, wasSkipped := Edge{name(b + 1), 1}, float64(1+g.IntN(15))/16, skipped
+		next := Edge{name(b + 1), 1}
+		chance := float64(1+g.IntN(15)) / 16
+		wasSkipped := skipped
 		skipped = false
 		switch draw := g.IntN(10); {
 		case b == count-1, wasSkipped && draw == 0:
@@ -72,7 +75,8 @@ func (g *generator) graph(count int) []Block {
 			block.Next = []Edge{{name(max(1, b-g.IntN(4))), 15.0 / 16}, {next.To, 1.0 / 16}}
 		case draw < 9:
 			distance := 2 + g.IntN(4)/3*g.IntN(4)
-			block.Next, skipped = []Edge{{next.To, chance}, {name(b + distance), 1 - chance}}, distance == 2
+			block.Next = []Edge{{next.To, chance}, {name(b + distance), 1 - chance}}
+			skipped = distance == 2
 		default:
 			block.Next = []Edge{next}
 		}
@@ -94,7 +98,10 @@ func (g *generator) fill(block *Block, isJoin bool) {
 	for isJoin && g.IntN(2) == 0 {
 		block.Phis = append(block.Phis, Phi{Def: g.define(), From: map[string]string{}})
 	}
-	opcodes := []string{"add", "add", "add", "add", "add", "shl", "mul", "mac", "fadd", "load", "load", "load", "store", "store", "rare"}
+	opcodes := []string{
+		"add", "add", "add", "add", "add", "shl", "mul", "mac", "fadd",
+		"load", "load", "load", "store", "store", "rare",
+	}
 	for range g.IntN(9) {
 		opcode := opcodes[g.IntN(len(opcodes))]
 		if opcode == "rare" {
@@ -107,7 +114,10 @@ func (g *generator) fill(block *Block, isJoin bool) {
 				op.Use[0] = []string{"p", "q"}[g.IntN(2)]
 			}
 			object := []string{"", "x", "x/1", "x/2", "y"}[corpus.HashText(op.Use[0])%5]
-			op.Memory = &alias.Access{Write: opcode == "store", Volatile: g.IntN(30) == 0, Object: object, Base: op.Use[0], Offset: 4 * g.Int64N(3), Size: 4 << g.IntN(2)}
+			op.Memory = &alias.Access{
+				Write: opcode == "store", Volatile: g.IntN(30) == 0, Object: object,
+				Base: op.Use[0], Offset: 4 * g.Int64N(3), Size: 4 << g.IntN(2),
+			}
 			if opcode == "load" {
 				op.Use, op.Safe = op.Use[:1], g.IntN(4) == 0
 			}

@@ -50,7 +50,8 @@ func (s *placement) findLiveOut(v int32) []int32 {
 		liveWithin(blocks[i])
 	}
 	slices.Sort(blocks)
-	if s.lowering.list = blocks; slices.Equal(blocks, s.liveOut[v]) {
+	s.lowering.list = blocks
+	if slices.Equal(blocks, s.liveOut[v]) {
 		return s.liveOut[v]
 	}
 	return slices.Clone(blocks)
@@ -115,7 +116,8 @@ func (s *placement) setLiveOut(v int32, now []int32) {
 func (s *placement) pressure(b int32) []int32 {
 	c := &s.code[b]
 	l := s.lowering
-	l.peaks, l.changes = append(l.peaks[:0], make([]int32, len(c.liveOut))...), slices.Grow(l.changes[:0], int(c.length+1))
+	l.peaks = append(l.peaks[:0], make([]int32, len(c.liveOut))...)
+	l.changes = slices.Grow(l.changes[:0], int(c.length+1))
 	peaks, changes := l.peaks, l.changes[:c.length+1]
 	for file, live := range c.liveOut {
 		clear(changes)
@@ -123,7 +125,8 @@ func (s *placement) pressure(b int32) []int32 {
 			if s.values[l.value].file != int32(file) {
 				continue
 			}
-			if changes[l.birth]++; s.isLiveOut(l.value, b) {
+			changes[l.birth]++
+			if s.isLiveOut(l.value, b) {
 				live--
 			} else {
 				changes[l.death]--

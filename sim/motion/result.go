@@ -60,13 +60,14 @@ func (s *Search) Result(scheduler Scheduler, orCriticalPath bool) (*Result, erro
 	if s.err != nil {
 		return nil, s.err
 	}
-	scheduler = remembering(scheduler)
+	scheduler = memoised(scheduler)
 	local, err := s.start.source(scheduler)
 	if err != nil {
 		return nil, err
 	}
 	for b := 0; orCriticalPath && b < len(local.code); b++ {
-		if local.retime(int32(b), s.start.code[b].timing); local.gain() <= 0 {
+		local.retime(int32(b), s.start.code[b].timing)
+		if local.gain() <= 0 {
 			local.undo()
 		}
 		local.commit()
@@ -76,7 +77,8 @@ func (s *Search) Result(scheduler Scheduler, orCriticalPath bool) (*Result, erro
 		return nil, err
 	}
 	result, final := local.report(), local
-	localCycles, localRegisters := result.ExpectedCycles, result.Registers
+	localCycles := result.ExpectedCycles
+	localRegisters := result.Registers
 	if other := moved.report(); other.ExpectedCycles < localCycles && len(other.Moves) > 0 && moved.fitsLike(local) {
 		result, final = other, moved
 	}
@@ -89,8 +91,8 @@ func (s *Search) Result(scheduler Scheduler, orCriticalPath bool) (*Result, erro
 	return result, Check(s.written, s.Function, result)
 }
 
-// remembering spares a scheduler the graphs that it has seen.
-func remembering(scheduler Scheduler) Scheduler {
+// memoised wraps a scheduler so that it schedules each distinct graph once.
+func memoised(scheduler Scheduler) Scheduler {
 	known, key := map[string]sim.Schedule{}, []byte{}
 	return func(g *sim.Graph) (sim.Schedule, error) {
 		key = g.AppendKey(key[:0])
@@ -118,17 +120,19 @@ func (s *Search) adopt(local *placement, scheduler Scheduler, onlyBetter bool) (
 	moved.commit()
 	for b := range moved.code {
 		b, ops := int32(b), moved.code[b].ops
-		if slices.Equal(ops, local.code[b].ops) && !slices.ContainsFunc(ops, func(op int32) bool { return !slices.Equal(moved.Ops[op].args, local.Ops[op].args) }) {
+		hasNewArgs := func(op int32) bool { return !slices.Equal(moved.Ops[op].args, local.Ops[op].args) }
+		if slices.Equal(ops, local.code[b].ops) && !slices.ContainsFunc(ops, hasNewArgs) {
 			moved.retime(b, local.code[b].timing)
 		} else if err := moved.reschedule(b, ops, scheduler); err != nil {
 			return nil, err
 		}
-		if moved.spare(b, local) < min(s.spare(b, local), 0) || onlyBetter && moved.gain() < 0 && s.spare(b, local) >= 0 {
+		if moved.spare(b, local) < min(s.spare(b, local), 0) ||
+			onlyBetter && moved.gain() < 0 && s.spare(b, local) >= 0 {
 			moved.undo()
 		}
 		moved.commit()
 	}
-	return moved, moved.polish(scheduler, local)
+	return moved, moved.refineSchedules(scheduler, local)
 }
 
 func (s *placement) fitsLike(local *placement) bool {
@@ -150,7 +154,9 @@ func (s *placement) report() *Result {
 	}
 	for b, delay := range s.expectedDelays() {
 		block, c := &s.blocks[b], &s.code[b]
-		out := Scheduled{Name: block.Name, Frequency: block.frequency, Cycles: int(c.length), Delay: delay, Ops: []Issued{}}
+		out := Scheduled{
+			Name: block.Name, Frequency: block.frequency, Cycles: int(c.length), Delay: delay, Ops: []Issued{},
+		}
 		if block.onEdge {
 			out.Edge = []string{s.blocks[block.idom].Name, s.blocks[block.succs[0].to].Name}
 		}
@@ -160,14 +166,20 @@ func (s *placement) report() *Result {
 		for _, i := range c.schedule.Order() {
 			node := &s.Ops[c.ops[i]]
 			source := &s.blocks[node.Block]
-			op := Issued{Op: firstOp[source.source] + node.Index, Issue: int(c.schedule.Issue[i]), Class: node.Op.Class, Alternative: c.schedule.Choice(i)}
+			op := Issued{
+				Op: firstOp[source.source] + node.Index, Issue: int(c.schedule.Issue[i]),
+				Class: node.Op.Class, Alternative: c.schedule.Choice(i),
+			}
 			op.Use, op.Def = s.names(node.args), s.names(node.defs)
-			if out.Ops = append(out.Ops, op); source != block || node.Origin != c.ops[i] {
+			out.Ops = append(out.Ops, op)
+			if source != block || node.Origin != c.ops[i] {
 				r.Moves = append(r.Moves, Move{op.Op, source.Name, block.Name})
 			}
 		}
 		r.ExpectedCycles += float64(block.frequency * (float64(c.length) + delay))
-		r.Ops, r.Registers, r.Blocks[block.source] = r.Ops+len(out.Ops), max(r.Registers, out.Registers), out
+		r.Ops += len(out.Ops)
+		r.Registers = max(r.Registers, out.Registers)
+		r.Blocks[block.source] = out
 	}
 	for v, value := range s.values {
 		if value.phi == sim.None {
@@ -210,7 +222,10 @@ func (p *Program) names(values []int32) []string {
 
 // region returns a block's ops as a region that stands alone, for the checker.
 func (p *Program) region(ops []int32) *sim.Region {
-	r := &sim.Region{Name: p.Function.Name, File: p.Function.File, Line: p.Function.Line, Ops: make([]sim.Op, len(ops)), Deps: p.deps(ops)}
+	r := &sim.Region{
+		Name: p.Function.Name, File: p.Function.File, Line: p.Function.Line,
+		Ops: make([]sim.Op, len(ops)), Deps: p.deps(ops),
+	}
 	for i, op := range ops {
 		node := &p.Ops[op]
 		r.Ops[i] = sim.Op{Class: node.Op.Class, Use: p.names(node.uses), Def: p.names(node.defs)}

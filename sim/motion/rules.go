@@ -17,7 +17,8 @@ const maxExtent = 1 << 48
 func describe(m *sim.Machine, op *Op) (Node, error) {
 	class, known := m.ClassNamed(op.Class)
 	if !known || op.Class == "" { // a machine's default class would take it
-		return Node{}, fmt.Errorf("machine %q has no class %q%s", m.Name, op.Class, files.Suggest(op.Class, m.ClassNames()))
+		return Node{}, fmt.Errorf("machine %q has no class %q%s", m.Name,
+			op.Class, files.Suggest(op.Class, m.ClassNames()))
 	}
 	serves := func(name string) bool {
 		served, ok := m.ClassFor(name)
@@ -29,12 +30,14 @@ func describe(m *sim.Machine, op *Op) (Node, error) {
 		access = *op.Memory
 	}
 	if access.Size < 0 || max(access.Size, access.Offset) > maxExtent || access.Offset < -maxExtent {
-		return node, fmt.Errorf("an access's size must be from 0 to %d, and its offset no further from 0", int64(maxExtent))
+		return node, fmt.Errorf("an access's size must be from 0 to %d, and its offset no further from 0",
+			int64(maxExtent))
 	}
 	if op.Call {
 		access = alias.Access{Write: true, Volatile: true}
 	}
-	access.Write = access.Write || (serves("store") || node.Motion == sim.Effect) && (op.Memory == nil || !serves("load"))
+	access.Write = access.Write ||
+		(serves("store") || node.Motion == sim.Effect) && (op.Memory == nil || !serves("load"))
 	access.Constant = access.Constant && !access.Write
 	if op.Memory != nil || access.Write || serves("load") {
 		node.Access = &access
@@ -60,7 +63,8 @@ func (p *Program) deps(ops []int32) []sim.Dep {
 	accesses, deps, guarded := l.accesses[:0], l.deps[:0], l.guarded[:0] // the last, since the barrier
 	for i, op := range ops {
 		node := &p.Ops[op]
-		if accesses = append(accesses, node.Access); node.Motion == sim.Free {
+		accesses = append(accesses, node.Access)
+		if node.Motion == sim.Free {
 			continue
 		}
 		if barrier != sim.None {
@@ -80,7 +84,7 @@ func (p *Program) deps(ops []int32) []sim.Dep {
 }
 
 // mayMove reports whether an op's motion and memory allow it to go to the end of a block that dominates
-// its own, or to the start of one that its own dominates. The caller sees to its operands and users.
+// its own, or to the start of one that its own dominates. The caller checks its operands and users.
 func (s *placement) mayMove(op, to int32) bool {
 	node, from := &s.Ops[op], s.home[op]
 	if node.Motion == sim.Free && node.Access == nil {
@@ -115,7 +119,8 @@ func (p *Program) isStopped(op int32, others []int32) bool {
 	return slices.ContainsFunc(others, func(other int32) bool {
 		crossed := &p.Ops[other]
 		return other != op && crossed.Access != nil &&
-			(node.Motion != sim.Free && crossed.isBarrier() || node.Access != nil && node.Access.Conflicts(crossed.Access))
+			(node.Motion != sim.Free && crossed.isBarrier() ||
+				node.Access != nil && node.Access.Conflicts(crossed.Access))
 	})
 }
 
@@ -146,7 +151,8 @@ func (p *Program) isKnownMemory(a *alias.Access, b int32) bool {
 				return false
 			}
 			if seen := node.Access; seen != nil && node.Motion != sim.Free && seen.Base == a.Base && seen.Size > 0 {
-				below, above = below || seen.Offset <= a.Offset, above || seen.Offset+seen.Size >= a.Offset+a.Size
+				below = below || seen.Offset <= a.Offset
+				above = above || seen.Offset+seen.Size >= a.Offset+a.Size
 			}
 			if below && above {
 				return true

@@ -10,12 +10,12 @@ import (
 
 // Bounds that keep a search's time linear in the function's size.
 const (
-	maxBlockOps = 256  // a larger block neither gives nor takes ops
-	maxReach    = 6    // steps along the dominator tree
-	maxHeating  = 20   // how many times as often an op may come to run
-	maxLoss     = 2    // cycles, each time that it ran before: a worse move is not offered
-	maxGrowth   = 2    // times the source's ops, copies included
-	coldShare   = 1e-5 // of all cycles: a block with less is left alone
+	maxBlockOps       = 256  // a larger block neither gives nor takes ops
+	maxReach          = 6    // steps along the dominator tree
+	maxFrequencyRatio = 20   // how many times as often an op may come to run
+	maxLoss           = 2    // cycles, each time that it ran before: a worse move is not offered
+	maxGrowth         = 2    // times the source's ops, copies included
+	coldShare         = 1e-5 // of all cycles: a block with less is left alone
 )
 
 // passes alternate between hoisting, from the first op down, and sinking, from the last op up.
@@ -50,7 +50,7 @@ type Decision struct {
 type Option struct {
 	Block     int32   // where it goes; of several, the hottest
 	Copies    []int32 // all of several blocks, where it goes over a join or past a branch
-	Gain      float64 // the fall in expected cycles, as estimated from both blocks' new schedules and the stalls around them
+	Gain      float64 // the fall in expected cycles, by both blocks' new schedules and the stalls around them
 	Steps     int     // along the dominator tree
 	Certain   bool    // whether the op then runs on the same paths
 	Shortens  int32   // the cycles that the op's block loses
@@ -62,7 +62,8 @@ type Option struct {
 // NewSearch returns a search at its first decision. It ends early if ctx does.
 func (p *Program) NewSearch(ctx context.Context) (*Search, error) {
 	own := *p
-	own.lowering, own.tried = &lowering{}, &memo{timings: map[string]*timing{}}
+	own.lowering = &lowering{}
+	own.tried = &memo{timings: map[string]*timing{}}
 	start, err := own.source(criticalPath)
 	if err != nil {
 		return nil, err
@@ -78,7 +79,8 @@ func (p *Program) NewSearch(ctx context.Context) (*Search, error) {
 
 // Reset undoes every move.
 func (s *Search) Reset() {
-	s.placement, s.changed = s.start.clone(), make([]int, len(s.start.blocks))
+	s.placement = s.start.clone()
+	s.changed = make([]int, len(s.start.blocks))
 	s.gained, s.pass, s.queue = 0, -1, nil
 }
 
@@ -135,7 +137,8 @@ func (s *Search) Next() *Decision {
 		}
 		op := s.queue[0]
 		s.queue, s.err = s.queue[1:], s.ctx.Err()
-		if s.consider(op); len(s.decision.Options) > 1 && s.err == nil {
+		s.consider(op)
+		if len(s.decision.Options) > 1 && s.err == nil {
 			return &s.decision
 		}
 	}
@@ -193,7 +196,8 @@ func (s *Search) consider(op int32) {
 	}
 	if copies := targets(op); copies != nil && len(s.Ops) < maxGrowth*len(s.start.Ops) {
 		to := slices.MaxFunc(copies, func(a, b int32) int { return cmp.Compare(s.Frequency(a), s.Frequency(b)) })
-		if s.isWorthTrying(from, to) && !slices.ContainsFunc(copies, func(b int32) bool { return len(s.code[b].ops) >= maxBlockOps }) {
+		isFull := func(b int32) bool { return len(s.code[b].ops) >= maxBlockOps }
+		if s.isWorthTrying(from, to) && !slices.ContainsFunc(copies, isFull) {
 			s.offer(Option{Block: to, Copies: copies})
 		}
 	}
@@ -204,20 +208,22 @@ func (s *Search) consider(op int32) {
 
 func (s *Search) isWorthTrying(from, to int32) bool {
 	isStale := s.pass >= 2 && max(s.changed[from], s.changed[to]) < s.pass-1 // just as when it was last tried
-	return !isStale && len(s.code[to].ops) < maxBlockOps && s.Frequency(to) <= maxHeating*s.Frequency(from)
+	return !isStale && len(s.code[to].ops) < maxBlockOps && s.Frequency(to) <= maxFrequencyRatio*s.Frequency(from)
 }
 
 // offer tries an option, and adds it to the decision unless it loses much or needs too many registers.
 func (s *Search) offer(option Option) {
 	from, to := s.home[s.decision.Op], option.Block
-	option.Shortens, option.Lengthens = s.code[from].length, -s.code[to].length
+	option.Shortens = s.code[from].length
+	option.Lengthens = -s.code[to].length
 	defer s.undo()
 	if err := s.apply(&option); err != nil {
 		s.err = err
 		return
 	}
 	option.Gain, option.Headroom = s.gain(), s.headroom(s.start)
-	option.Shortens, option.Lengthens = option.Shortens-s.code[from].length, option.Lengthens+s.code[to].length
+	option.Shortens -= s.code[from].length
+	option.Lengthens += s.code[to].length
 	for _, entry := range s.journal.liveOut {
 		option.Ranges += len(s.liveOut[entry.at]) - len(entry.was)
 	}
@@ -268,7 +274,8 @@ func (s *Search) below(op int32) (places []int32) {
 	return places
 }
 
-// frees counts the ops that only this one holds in its block: its users when hoisting, and its operands' definitions when sinking.
+// frees counts the ops that only this one holds in its block: its users when hoisting,
+// and its operands' definitions when sinking.
 func (s *Search) frees(op int32, hoisting bool) (count int) {
 	from := s.home[op]
 	holds := func(other int32) bool { return other != sim.None && other != op && s.home[other] == from }
@@ -282,7 +289,8 @@ func (s *Search) frees(op int32, hoisting bool) (count int) {
 	}
 	for _, v := range s.Ops[op].defs {
 		for _, user := range s.values[v].users {
-			if holds(user) && !slices.ContainsFunc(s.Ops[user].uses, func(u int32) bool { return u != v && s.definedIn(u) == from }) {
+			isOtherLocal := func(u int32) bool { return u != v && s.definedIn(u) == from }
+			if holds(user) && !slices.ContainsFunc(s.Ops[user].uses, isOtherLocal) {
 				count++
 			}
 		}

@@ -21,18 +21,18 @@ type timing struct {
 	lives    []life
 }
 
-// need is the reading of a value that comes from outside the block.
+// need is a use of a live-in value.
 type need struct {
 	value, cycle int32
 	class        int32 // None for the branch
 	operand      int32
 }
 
-// life is when a value that a block names is live there, unless it is live on exit too.
+// life is the live range within a block of a value that the block defines or uses, if that is not live out.
 type life struct{ value, birth, death int32 }
 
 // time schedules a block's ops.
-func (s *placement) time(b int32, ops []int32, around *setting, scheduler Scheduler) (*timing, error) {
+func (s *placement) time(b int32, ops []int32, around *boundary, scheduler Scheduler) (*timing, error) {
 	g, err := s.graph(b, ops, around)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,8 @@ func (s *placement) time(b int32, ops []int32, around *setting, scheduler Schedu
 			return nil, err
 		}
 		// The wait at the start depends on the edge taken, so it is no part of the schedule.
-		first, longest := slices.Min(t.schedule.Issue), g.CriticalPath()
+		first := slices.Min(t.schedule.Issue)
+		longest := g.CriticalPath()
 		for i := range ops {
 			t.schedule.Issue[i] -= first
 			t.slack[i] = longest - g.Depth[i] - g.Height[i]
@@ -64,7 +65,8 @@ func (p *Program) measureLength(t *timing, b *block) {
 	}
 	for i, op := range t.ops {
 		node, tail := &p.Ops[op], 1
-		if len(b.succs) == 0 || slices.ContainsFunc(node.defs, func(v int32) bool { return slices.Contains(b.uses, v) }) {
+		if len(b.succs) == 0 ||
+			slices.ContainsFunc(node.defs, func(v int32) bool { return slices.Contains(b.uses, v) }) {
 			tail = max(tail, p.Machine.Classes[node.Class].Latency)
 		}
 		t.length = max(t.length, t.schedule.Issue[i]+int32(tail))
@@ -90,7 +92,8 @@ func (p *Program) measureValues(t *timing, g *sim.Graph, b *block) {
 			}
 		}
 		if slices.Contains(b.uses, l.value) {
-			if l.death = t.length; v.Def == sim.None {
+			l.death = t.length
+			if v.Def == sim.None {
 				needs = append(needs, need{value: l.value, cycle: t.length, class: sim.None})
 			}
 		}
@@ -109,10 +112,12 @@ func (p *Program) measureOverlap(t *timing, g *sim.Graph) {
 			}
 		}
 		for _, hold := range g.Pattern(t.schedule, int32(i)).Holds {
-			if hold.At += issue; hold.At < g.Span {
+			hold.At += issue
+			if hold.At < g.Span {
 				t.early[int(hold.At)*len(g.Resources)+int(hold.Resource)] += hold.Units
 			}
-			if hold.At -= t.length; hold.At >= 0 {
+			hold.At -= t.length
+			if hold.At >= 0 {
 				holds = append(holds, hold)
 			}
 		}

@@ -23,7 +23,9 @@ func (p *Program) pickTraces() error {
 	for b := range seeds {
 		seeds[b], p.blocks[b].trace = int32(b), sim.None
 	}
-	slices.SortStableFunc(seeds, func(a, b int32) int { return cmp.Compare(p.blocks[b].frequency, p.blocks[a].frequency) })
+	slices.SortStableFunc(seeds, func(a, b int32) int {
+		return cmp.Compare(p.blocks[b].frequency, p.blocks[a].frequency)
+	})
 	joins := func(e *edge) bool {
 		return e != nil && e.from < e.to && hottest(p.blocks[e.from].succs) == e && p.blocks[e.to].likeliest == e
 	}
@@ -60,7 +62,8 @@ func (p *Program) addTrace(run []int32, frequency float64) error {
 	}
 	for i, b := range run {
 		block := &p.blocks[b]
-		if block.trace, ops = len(p.Traces), append(ops, block.ops...); !block.onEdge {
+		block.trace, ops = len(p.Traces), append(ops, block.ops...)
+		if !block.onEdge {
 			trace.Blocks = append(trace.Blocks, block.Name)
 		}
 		if i > 0 {

@@ -27,7 +27,8 @@ func assign(m *sim.Machine, r *sim.Region, g *sim.Graph, plan *spill.Plan) (*Cod
 	load, canLoad := m.ClassFor("load")
 	usesMemory := func(step spill.Step) bool { return step.Action == spill.Store || step.Action == spill.Reload }
 	if (!canStore || !canLoad) && slices.ContainsFunc(plan.Steps, usesMemory) {
-		return nil, r.Errorf("it needs spill code, and machine %q has no classes for that; add `maps: {load: CLASS, store: CLASS}`", m.Name)
+		return nil, r.Errorf("it needs spill code, and machine %q has no classes for that; add `maps: {load: CLASS, "+
+			"store: CLASS}`", m.Name)
 	}
 	code.Instructions = make([]Instruction, 0, len(r.Ops)+code.Spills())
 	a := newAllocator(r, g)
@@ -51,7 +52,8 @@ func assign(m *sim.Machine, r *sim.Region, g *sim.Graph, plan *spill.Plan) (*Cod
 			code.Instructions = append(code.Instructions, move(Reload, load, a.slot[id], a.takeRegister(id)))
 		case spill.Free:
 			register := a.register[id]
-			a.free[register.File], a.resident[id] = append(a.free[register.File], register.Index), false
+			a.free[register.File] = append(a.free[register.File], register.Index)
+			a.resident[id] = false
 		}
 	}
 	for id, value := range g.Values {
@@ -68,7 +70,9 @@ func assign(m *sim.Machine, r *sim.Region, g *sim.Graph, plan *spill.Plan) (*Cod
 func newAllocator(r *sim.Region, g *sim.Graph) *allocator {
 	count := len(g.Values)
 	a := &allocator{r: r, g: g, free: make([][]int32, len(g.Files)), locations: make([]Location, 0, 4*len(r.Ops))}
-	a.register, a.slot, a.resident = make([]Location, count), make([]Location, count), make([]bool, count)
+	a.register = make([]Location, count)
+	a.slot = make([]Location, count)
+	a.resident = make([]bool, count)
 	for _, value := range g.Values { // a file has no use for more registers than values
 		if free, limit := &a.free[value.File], g.Files[value.File].Registers; limit == 0 || len(*free) < limit {
 			*free = append(*free, int32(len(*free)))
@@ -91,7 +95,10 @@ func (a *allocator) issue(kind Kind, op int32) Instruction {
 	for _, id := range a.g.Defs(op) {
 		a.locations = append(a.locations, a.takeRegister(id))
 	}
-	return Instruction{Kind: kind, Op: op, Class: a.g.Nodes[op].Class, Reads: a.locations[start:middle:middle], Writes: slices.Clip(a.locations[middle:])}
+	return Instruction{
+		Kind: kind, Op: op, Class: a.g.Nodes[op].Class, Reads: a.locations[start:middle:middle],
+		Writes: slices.Clip(a.locations[middle:]),
+	}
 }
 
 func move(kind Kind, class int, from, to Location) Instruction {
@@ -100,7 +107,9 @@ func move(kind Kind, class int, from, to Location) Instruction {
 
 func (a *allocator) takeRegister(id int32) Location {
 	file := a.g.Values[id].File
-	a.register[id], a.free[file], a.resident[id] = Location{file, a.free[file][0]}, a.free[file][1:], true
+	a.register[id] = Location{file, a.free[file][0]}
+	a.free[file] = a.free[file][1:]
+	a.resident[id] = true
 	return a.register[id]
 }
 

@@ -11,8 +11,9 @@ import (
 )
 
 // Check runs code on symbolic values in order of issue. It accepts it only if each of the region's ops
-// runs once, or again where the region allows, and finds its own operands, the live-outs end where the code says, results land in each
-// register in order, and sim.Check accepts the timing. It trusts none of the allocator's dependences.
+// runs once, or again where the region allows, and finds its own operands,
+// the live-outs end where the code says, results land in each register in order, and sim.Check accepts the timing.
+// It trusts none of the allocator's dependences.
 func Check(m *sim.Machine, r *sim.Region, code *Code) error {
 	c := checker{m: m, r: r, code: code, state: map[Location]content{}, file: make(map[string]int, len(r.Ops))}
 	c.ran.Ops = make([]sim.Op, 0, len(code.Instructions))
@@ -70,7 +71,8 @@ func (c *checker) shape() error {
 			class, ok = c.m.ClassFor("load")
 			ok = ok && len(in.Reads) == 1 && len(in.Writes) == 1
 		case Repeat:
-			if in.Op < 0 || int(in.Op) >= len(c.r.Ops) || own.Issue[in.Op] == sim.None || s.Issue[i] < own.Issue[in.Op] {
+			if in.Op < 0 || int(in.Op) >= len(c.r.Ops) || own.Issue[in.Op] == sim.None ||
+				s.Issue[i] < own.Issue[in.Op] {
 				return fmt.Errorf("instruction %d repeats op %d before that runs", i, in.Op)
 			}
 			op := &c.r.Ops[in.Op]
@@ -133,7 +135,8 @@ func (c *checker) enter() error {
 func (c *checker) write(l Location, inMemory bool, next content) error {
 	file := c.file[next.value]
 	limit := c.m.Files[file].Registers
-	if l.Index < 0 || inMemory && l.File != Memory || !inMemory && (int(l.File) != file || limit > 0 && int(l.Index) >= limit) {
+	if l.Index < 0 || inMemory && l.File != Memory ||
+		!inMemory && (int(l.File) != file || limit > 0 && int(l.Index) >= limit) {
 		return fmt.Errorf("%q cannot go to location %d of file %d", next.value, l.Index, l.File)
 	}
 	if old, used := c.state[l]; used && (next.issued <= old.issued || next.lands <= old.lands) {
@@ -154,14 +157,16 @@ func (c *checker) run() error {
 		if err := c.execute(c.code.Instructions[i], int(s.Issue[i])); err != nil {
 			return fmt.Errorf("instruction %d: %w", i, err)
 		}
-		c.schedule.Issue, c.schedule.Choices = append(c.schedule.Issue, s.Issue[i]), append(c.schedule.Choices, uint8(s.Choice(i)))
+		c.schedule.Issue = append(c.schedule.Issue, s.Issue[i])
+		c.schedule.Choices = append(c.schedule.Choices, uint8(s.Choice(i)))
 	}
 	return nil
 }
 
 func (c *checker) execute(in Instruction, cycle int) error {
 	class := c.m.Classes[in.Class]
-	op, isOwn := sim.Op{Class: class.Name}, in.Kind == Original || in.Kind == Repeat
+	op := sim.Op{Class: class.Name}
+	isOwn := in.Kind == Original || in.Kind == Repeat
 	var results []string
 	for operand, l := range in.Reads {
 		found, ok := c.state[l]
@@ -181,7 +186,9 @@ func (c *checker) execute(in Instruction, cycle int) error {
 		results = c.r.Ops[in.Op].Def
 	}
 	for result, l := range in.Writes {
-		next := content{value: results[result], write: strconv.Itoa(c.writes), issued: cycle, lands: cycle + class.Latency}
+		next := content{
+			value: results[result], write: strconv.Itoa(c.writes), issued: cycle, lands: cycle + class.Latency,
+		}
 		if err := c.write(l, in.Kind == Store, next); err != nil {
 			return err
 		}

@@ -17,8 +17,11 @@ type history struct {
 // Region returns the code as a region, in which each write to a register makes a value, such as r3.17.
 // Its dependences are the original's, those through spill slots, and those from reusing registers.
 func (c *Code) Region(m *sim.Machine, original *sim.Region) *sim.Region {
-	r := &sim.Region{Name: original.Name, File: original.File, Line: original.Line, Held: original.Held, Files: map[string]string{}}
-	r.Ops, r.Deps = make([]sim.Op, len(c.Instructions)), make([]sim.Dep, 0, len(original.Deps)+3*len(c.Instructions))
+	r := &sim.Region{
+		Name: original.Name, File: original.File, Line: original.Line, Held: original.Held, Files: map[string]string{},
+	}
+	r.Ops = make([]sim.Op, len(c.Instructions))
+	r.Deps = make([]sim.Dep, 0, len(original.Deps)+3*len(c.Instructions))
 	histories, count := make([][]history, 1+len(m.Files)), 0
 	at := func(l Location) *history {
 		file := &histories[l.File-Memory]
@@ -39,13 +42,16 @@ func (c *Code) Region(m *sim.Machine, original *sim.Region) *sim.Region {
 		rename(binding.Location)
 	}
 	latency := func(i int) int { return m.Classes[c.Instructions[i].Class].Latency }
-	position, names := make([]int, len(original.Ops)), make([]string, 0, 3*len(c.Instructions))
+	position := make([]int, len(original.Ops))
+	names := make([]string, 0, 3*len(c.Instructions))
 
 	for i, instruction := range c.Instructions {
 		op := &r.Ops[i]
-		if op.Class = m.Classes[instruction.Class].Name; instruction.Kind == Original {
+		op.Class = m.Classes[instruction.Class].Name
+		if instruction.Kind == Original {
 			position[instruction.Op] = i
-			op.Release, op.Pinned = original.Ops[instruction.Op].Release, original.Ops[instruction.Op].Pinned
+			op.Release = original.Ops[instruction.Op].Release
+			op.Pinned = original.Ops[instruction.Op].Pinned
 		} else if instruction.Kind == Repeat { // so that it waits for all that the op did
 			r.Deps = append(r.Deps, sim.Dep{From: position[instruction.Op], To: i})
 		}
@@ -68,7 +74,8 @@ func (c *Code) Region(m *sim.Machine, original *sim.Region) *sim.Region {
 			if h.writer != sim.None { // the two results must land in order
 				r.Deps = append(r.Deps, sim.Dep{From: h.writer, To: i, Latency: max(1, latency(h.writer)-latency(i)+1)})
 			}
-			if h.writer, h.readers = i, h.readers[:0]; location.File != Memory {
+			h.writer, h.readers = i, h.readers[:0]
+			if location.File != Memory {
 				names = append(names, rename(location))
 			}
 		}

@@ -134,7 +134,8 @@ func (c *candidate) beats(other *candidate) bool {
 }
 
 func (b *balanced) Start(g *sim.Graph) Plan {
-	b.released, b.growth = make([]bool, g.Len()), make([]int32, len(g.Files))
+	b.released = make([]bool, g.Len())
+	b.growth = make([]int32, len(g.Files))
 	b.queues, b.timing = sim.NewQueues(g), make([]opTiming, g.Len())
 	return Plan{Expected: true, Pressure: true}
 }
@@ -148,7 +149,9 @@ func (b *balanced) Released(z *Zone, op int32) {
 
 func (b *balanced) Pick(d *Driver) Pick {
 	z, pressure := d.Top, d.Top.Pressure()
-	best, runnerUp, heldBack := candidate{place: sim.None}, candidate{place: sim.None}, false
+	best := candidate{place: sim.None}
+	runnerUp := candidate{place: sim.None}
+	heldBack := false
 	b.budget.rewind(pressure)
 	for place, position := range b.budget.window {
 		if op := b.budget.ops[position]; b.released[op] && z.Fits(op) {

@@ -24,7 +24,8 @@ func newGuide(g *sim.Graph, ops []int32) *guide {
 	positions := make([]int32, total)
 	for value := range gd.users {
 		count := len(g.Users(int32(value)))
-		gd.users[value], positions = positions[:0:count], positions[count:]
+		gd.users[value] = positions[:0:count]
+		positions = positions[count:]
 	}
 	pressure := NewPressure(g, false)
 	for position, op := range ops {
@@ -54,14 +55,18 @@ type budget struct {
 }
 
 func newBudget(gd *guide, window int, overdraft int32) *budget {
-	b := &budget{guide: gd, taken: make([]bool, len(gd.ops)), readers: make([]int32, len(gd.users)), room: make([]int32, len(gd.live))}
+	b := &budget{
+		guide: gd, taken: make([]bool, len(gd.ops)), readers: make([]int32, len(gd.users)),
+		room: make([]int32, len(gd.live)),
+	}
 	for ; int(b.next) < min(window, len(gd.ops)); b.next++ {
 		b.window = append(b.window, b.next)
 	}
 	for value, users := range gd.users {
 		b.readers[value] = int32(len(users))
 	}
-	b.overdraft, b.extra = make([]int32, len(gd.live)), make([][]int32, len(gd.live))
+	b.overdraft = make([]int32, len(gd.live))
+	b.extra = make([][]int32, len(gd.live))
 	for file, live := range gd.live {
 		b.extra[file] = make([]int32, len(live))
 		if slices.ContainsFunc(live, func(count int32) bool { return int(count) > gd.g.Files[file].Registers }) {
@@ -122,12 +127,14 @@ func (b *budget) take(place int) {
 			users = users[:len(users)-1]
 		}
 		from := 0
-		if b.readers[value] = int32(len(users)); len(users) > 0 {
+		b.readers[value] = int32(len(users))
+		if len(users) > 0 {
 			from, _ = slices.BinarySearch(passed, users[len(users)-1])
 		}
 		b.add(value, passed[from:], -1)
 	}
-	if b.window = slices.Delete(b.window, place, place+1); int(b.next) < len(b.ops) {
+	b.window = slices.Delete(b.window, place, place+1)
+	if int(b.next) < len(b.ops) {
 		b.window = append(b.window, b.next)
 		b.next++
 	}

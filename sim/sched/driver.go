@@ -92,7 +92,10 @@ func Explain(g *sim.Graph, strategy Strategy) (sim.Schedule, []Decision) {
 // drive appends one decision for each op, unless decisions is nil.
 func drive(g *sim.Graph, strategy Strategy, decisions []Decision) sim.Schedule {
 	d := drivers.Get().(*Driver)
-	d.strategy, d.decisions, d.Top, d.Bottom = strategy, decisions, nil, nil
+	d.strategy = strategy
+	d.decisions = decisions
+	d.Top = nil
+	d.Bottom = nil
 	s := d.run(g)
 	drivers.Put(d)
 	return s
@@ -181,7 +184,8 @@ func (d *Driver) step(z *Zone, action int32) {
 }
 
 func (d *Driver) release(z *Zone, op int32) {
-	if op = z.flip(op); !d.taken[op] {
+	op = z.flip(op)
+	if !d.taken[op] {
 		d.strategy.Released(z, op)
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"slotwise/sim"
 )
 
-// Frugal is an order of a graph's ops that needs few registers, for a top-down scheduler outside this package to steer by.
+// Frugal is an order of a graph's ops that needs few registers, for a top-down scheduler outside this
+// package to steer by.
 type Frugal struct{ guide *guide }
 
 // NewFrugal returns the order that the sethi-ullman scheduler takes.
@@ -19,7 +20,8 @@ type Headroom struct{ budget *budget }
 // Start returns the headroom of an empty schedule, which looks at the next so many ops of the order.
 func (f Frugal) Start(window int) Headroom { return Headroom{newBudget(f.guide, window, 0)} }
 
-// Window yields those ops in order, each with the registers of a file that would stay free if the ops before it came first.
+// Window yields those ops in order, each with the registers of a file that would stay free if the ops
+// before it came first.
 // Where the order itself is over the limit, that counts as none free.
 func (h Headroom) Window(now *Pressure, file int32) iter.Seq2[int32, int32] {
 	return func(yield func(op, free int32) bool) {

@@ -25,7 +25,8 @@ func jammedOrders(g *sim.Graph) []frugalOrder {
 	return orders
 }
 
-// A jammer advances several spines in step. A spine is the longest chain of values into an op whose results nothing reads.
+// A jammer advances several spines in step.
+// A spine is the longest chain of values into an op whose results nothing reads.
 type jammer struct {
 	g      *sim.Graph
 	roots  []int32
@@ -36,7 +37,9 @@ type jammer struct {
 }
 
 func newJammer(g *sim.Graph) *jammer {
-	j := &jammer{g: g, spine: make([]int32, g.Len()), placed: make([]bool, g.Len()), reads: make([]int32, len(g.Values))}
+	j := &jammer{
+		g: g, spine: make([]int32, g.Len()), placed: make([]bool, g.Len()), reads: make([]int32, len(g.Values)),
+	}
 	length := make([]int32, g.Len())
 	for op := range g.Len() {
 		j.spine[op] = sim.None

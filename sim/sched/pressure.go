@@ -18,7 +18,10 @@ type Pressure struct {
 
 // NewPressure starts with what is live on entry, or at the bottom with what is live on exit.
 func NewPressure(g *sim.Graph, atBottom bool) *Pressure {
-	p := &Pressure{g: g, atBottom: atBottom, unread: make([]int32, len(g.Values)), live: make([]bool, len(g.Values)), count: make([]int32, len(g.Files))}
+	p := &Pressure{
+		g: g, atBottom: atBottom, unread: make([]int32, len(g.Values)),
+		live: make([]bool, len(g.Values)), count: make([]int32, len(g.Files)),
+	}
 	for i, value := range g.Values {
 		p.unread[i] = int32(len(g.Users(int32(i))))
 		p.set(int32(i), atBottom && value.LiveOut || !atBottom && value.Def == sim.None)

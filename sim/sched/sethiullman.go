@@ -29,7 +29,9 @@ func byDemand(a, b frugalOrder) int { return slices.Compare(a.demand[:], b.deman
 // first. No one of them is best on all real blocks, and programmers often write an order that beats all three walks.
 func frugalOrders(g *sim.Graph) []frugalOrder {
 	numbers := sethiUllmanNumbers(g)
-	strategies := []func() Strategy{func() Strategy { return &source{reason: "source order needs the fewest registers"} }}
+	strategies := []func() Strategy{
+		func() Strategy { return &source{reason: "source order needs the fewest registers"} },
+	}
 	for _, walk := range []walk{depthFirst, leastGrowth, sinking} {
 		strategies = append(strategies, func() Strategy { return &sethiUllman{walk: walk, numbers: numbers} })
 	}
@@ -54,7 +56,8 @@ func registerDemand(g *sim.Graph, s sim.Schedule) (excess, total int32) {
 	profile := NewProfile(g, s)
 	for file, registers := range g.Files {
 		peak := profile.Peak(int32(file))
-		if total += peak; registers.Registers > 0 {
+		total += peak
+		if registers.Registers > 0 {
 			excess += max(0, peak-int32(registers.Registers))
 		}
 	}
@@ -110,7 +113,9 @@ type sethiUllman struct {
 const maxGrowth = 4 // greater growths rank alike
 
 func (s *sethiUllman) Start(g *sim.Graph) Plan {
-	s.g, s.rank, s.growths, s.queues = g, make([]int32, g.Len()), make([]int32, g.Len()), make([]sim.Heap, 2*maxGrowth+1)
+	s.g = g
+	s.rank, s.growths = make([]int32, g.Len()), make([]int32, g.Len())
+	s.queues = make([]sim.Heap, 2*maxGrowth+1)
 	return Plan{Direction: BottomUp, ZeroCycle: true, Pressure: true}
 }
 
@@ -159,7 +164,9 @@ func (s *sethiUllman) catchUp(pressure *Pressure) {
 	s.born, s.released = s.born[:0], s.released[:0]
 }
 
-var walkReasons = [...]string{depthFirst: "Sethi-Ullman order", leastGrowth: "makes the fewest values live", sinking: "source order"}
+var walkReasons = [...]string{
+	depthFirst: "Sethi-Ullman order", leastGrowth: "makes the fewest values live", sinking: "source order",
+}
 
 func (s *sethiUllman) Pick(d *Driver) Pick {
 	pressure := d.Bottom.Pressure()

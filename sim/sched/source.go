@@ -23,7 +23,8 @@ func (*source) Released(*Zone, int32) {}
 
 func (s *source) Pick(d *Driver) Pick {
 	op := s.next
-	if s.next++; s.order != nil {
+	s.next++
+	if s.order != nil {
 		op = s.order[op]
 	}
 	return Pick{d.Top, op, cmp.Or(s.reason, "source order")}

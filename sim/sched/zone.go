@@ -14,7 +14,8 @@ type Zone struct {
 }
 
 func (z *Zone) reset(g *sim.Graph, atBottom bool) {
-	if z.last, z.pressure = sim.None, nil; atBottom {
+	z.last, z.pressure = sim.None, nil
+	if atBottom {
 		g, z.last = g.Reverse(), g.Len()-1
 	}
 	z.env.Reset(g, sim.ThisCycle)

@@ -52,7 +52,8 @@ func linearise(g *sim.Graph, s sim.Schedule) []int32 {
 				if s.Issue[e.Op] != cycle {
 					continue
 				}
-				if blockers[e.Op]--; blockers[e.Op] == 0 {
+				blockers[e.Op]--
+				if blockers[e.Op] == 0 {
 					ready.Push(growth[e.Op], e.Op)
 				}
 			}

@@ -28,7 +28,8 @@ func worthRepeating(g *sim.Graph) (values []int32) {
 		return slices.ContainsFunc(g.Uses(g.Values[id].Def), func(operand int32) bool { return serves[operand] < 2 })
 	})
 	chosen := make([]bool, len(g.Values))
-	return slices.DeleteFunc(values, func(id int32) bool { // values are numbered after their operands, unless those are live on entry
+	// values are numbered after their operands, unless those are live on entry
+	return slices.DeleteFunc(values, func(id int32) bool {
 		chosen[id] = !slices.ContainsFunc(g.Uses(g.Values[id].Def), func(operand int32) bool { return chosen[operand] })
 		return !chosen[id]
 	})

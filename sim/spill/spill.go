@@ -49,7 +49,8 @@ func New(g *sim.Graph, s sim.Schedule) (*Plan, error) {
 		return plan, err
 	}
 	if repeatable := worthRepeating(g); len(repeatable) > 0 {
-		if other, err := newPlanner(g, order, repeatable).run(order); err == nil && other.Stores+other.Reloads < plan.Stores+plan.Reloads {
+		if other, err := newPlanner(g, order, repeatable).run(order); err == nil &&
+			other.Stores+other.Reloads < plan.Stores+plan.Reloads {
 			return other, nil
 		}
 	}
@@ -80,7 +81,8 @@ type file struct {
 
 func newPlanner(g *sim.Graph, order []int32, repeatable []int32) *planner {
 	p := &planner{g: g, values: make([]value, len(g.Values)), files: make([]file, len(g.Files))}
-	p.Steps, p.ArrivesInMemory = make([]Step, 0, 2*len(order)+len(g.Values)), make([]bool, len(g.Values))
+	p.Steps = make([]Step, 0, 2*len(order)+len(g.Values))
+	p.ArrivesInMemory = make([]bool, len(g.Values))
 	for i, registers := range g.Files {
 		p.files[i].free = cmp.Or(registers.Registers, len(g.Values))
 	}
@@ -204,7 +206,8 @@ func (p *planner) fetch(op int32, values []int32, position int32) error {
 // advance moves a value past its use at a position, unless that has been done.
 func (p *planner) advance(id, position int32) {
 	if v := &p.values[id]; v.next < v.end && p.nextUse(id) == position {
-		if v.next++; v.resident {
+		v.next++
+		if v.resident {
 			p.settle(id)
 		}
 	}
@@ -217,7 +220,8 @@ func (p *planner) admit(op, id, from int32) error {
 		switch clean, dirty := p.distance(&f.clean, from), p.distance(&f.dirty, from); {
 		case clean == 0 && dirty == 0:
 			registers := p.g.Files[p.g.Values[id].File]
-			return fmt.Errorf("op %d needs more at once than the %d registers of file %q", op, registers.Registers, registers.Name)
+			return fmt.Errorf("op %d needs more at once than the %d registers of file %q",
+				op, registers.Registers, registers.Name)
 		case 2*clean >= dirty: // evicting a clean value costs one op, and a dirty one two
 			p.evict(f.clean.Pop())
 		default:
@@ -228,7 +232,8 @@ func (p *planner) admit(op, id, from int32) error {
 	return nil
 }
 
-// distance returns how far off the next use of a heap's top value is, counting from as 1. It is 0 if there is none to evict.
+// distance returns how far off the next use of a heap's top value is, counting from as 1.
+// It is 0 if there is none to evict.
 func (p *planner) distance(heap *sim.Heap, from int32) int32 {
 	for ; len(*heap) > 0; heap.Pop() {
 		if key, id := heap.Top(); p.values[id].resident && p.nextUse(id) == -key {
@@ -244,7 +249,8 @@ func (p *planner) evict(id int32) {
 	case v.untouched:
 		p.ArrivesInMemory[id] = true
 	case !v.stored:
-		p.Steps, p.Stores = append(p.Steps, Step{Store, id}), p.Stores+1
+		p.Steps = append(p.Steps, Step{Store, id})
+		p.Stores++
 	}
 	p.release(id)
 	v.stored, v.untouched = true, false

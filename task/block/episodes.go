@@ -82,7 +82,8 @@ func (s *source) episode(seed uint64) (models.Episode, error) {
 		pair := pairing{hashes: set.hashes, effort: s.own.ExactEffort, reward: s.own.Reward}
 		pair.region = random.IntN(len(set.regions))
 		pair.machine = random.IntN(len(set.machines))
-		machine, region := set.machines[pair.machine], set.regions[pair.region]
+		machine := set.machines[pair.machine]
+		region := set.regions[pair.region]
 		g, err := sim.Lower(machine, region)
 		if err != nil {
 			return nil, err

@@ -36,8 +36,8 @@ var Regions = &task.Corpus[*sim.Region]{
 func notices(m *sim.Machine, regions []*sim.Region, builtin bool) []string {
 	notices := corpus.Notices(m, regions)
 	if guessed := corpus.Unmapped(m); builtin && len(guessed) > 0 {
-		const format = "machine %q does not say which of its classes serve %s, so the built-in regions guess by latency; " +
-			"`maps` in its file would tell them"
+		const format = "machine %q does not say which of its classes serve %s, " +
+			"so the built-in regions guess by latency; `maps` in its file would tell them"
 		notices = append(notices, fmt.Sprintf(format, m.Name, strings.Join(guessed, ", ")))
 	}
 	return notices
@@ -68,11 +68,13 @@ func FreezeTraining(f *task.Freezer, p schema.Params, heldOut task.HeldOut[*sim.
 	own := schema.Own[Params](p)
 	if own.Reward == allocated && own.Actions != agent.Wait {
 		frozen.Notices = append(frozen.Notices,
-			"with reward allocated, actions: wait is best: no other lets the policy hold a load back to save a register")
+			"with reward allocated, actions: wait is best: "+
+				"no other lets the policy hold a load back to save a register")
 	}
 	var names []string
 	for name := range strings.SplitSeq(own.TrainMachines, ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}

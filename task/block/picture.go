@@ -13,7 +13,8 @@ import (
 // A larger region would not make a readable figure.
 const mostDrawnOps, mostDrawnCycles = 3000, 3000
 
-// picture schedules a region again, since an evaluation keeps only lengths, and draws it beside the baseline's schedule.
+// picture schedules a region again, since an evaluation keeps only lengths,
+// and draws it beside the baseline's schedule.
 func picture(ctx context.Context, scene task.Scene) (task.Picture, error) {
 	machine, err := sim.ParseMachine("the machine", scene.Machine)
 	if err != nil {

@@ -24,5 +24,7 @@ func RegisterReward(name string, cost Cost) {
 	needs := schema.Condition("reward=" + name)
 	Task.Metrics = append(Task.Metrics,
 		schema.Metric{Name: name + "_cost", Doc: "The policy's cost, summed.", Needs: needs},
-		schema.Metric{Name: name + "_speedup", Doc: "critical-path's cost over the policy's.", Higher: true, Needs: needs})
+		schema.Metric{
+			Name: name + "_speedup", Doc: "critical-path's cost over the policy's.", Higher: true, Needs: needs,
+		})
 }

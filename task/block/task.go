@@ -36,8 +36,14 @@ var Task = &task.Task{
 		Name: "block", Summary: "to schedule a region", Default: true,
 		Params: schema.ParamsOf[Params](),
 		Metrics: []schema.Metric{
-			{Name: "allocated_cycles", Doc: "The policy's cycles after register allocation, summed.", Needs: "reward=allocated"},
-			{Name: "allocated_speedup", Doc: "The speedup after register allocation.", Higher: true, Needs: "reward=allocated"},
+			{
+				Name: "allocated_cycles", Doc: "The policy's cycles after register allocation, summed.",
+				Needs: "reward=allocated",
+			},
+			{
+				Name: "allocated_speedup", Doc: "The speedup after register allocation.",
+				Higher: true, Needs: "reward=allocated",
+			},
 		},
 		Item: "region", Baseline: "critical-path",
 	},

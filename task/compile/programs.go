@@ -125,12 +125,14 @@ func builtinPrograms() ([]byte, error) {
 func loadPrograms(pattern string) ([]byte, error) {
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
-		return nil, fmt.Errorf("no file matches %s; task hexagon evaluates on C or LLVM IR, such as programs/*.c", pattern)
+		return nil, fmt.Errorf("no file matches %s; task hexagon evaluates on C or LLVM IR, such as programs/*.c",
+			pattern)
 	}
 	var programs []program
 	for _, path := range paths {
 		// Naming the file as it is named in its folder keeps the sweep's own place out of the IR.
-		module, _, err := hexagon.Load(context.Background(), path, []string{"-ffreestanding", "-ffile-prefix-map=" + filepath.Dir(path) + "/="})
+		module, _, err := hexagon.Load(context.Background(), path,
+			[]string{"-ffreestanding", "-ffile-prefix-map=" + filepath.Dir(path) + "/="})
 		if err != nil {
 			return nil, err
 		}

@@ -29,8 +29,14 @@ const (
 
 // Describe gives a network this task's feature counts. A loop has no reservation table to embed.
 func Describe(c *models.Config) {
-	c.FeatureVersion, c.ActionSpace, c.ResourceEmbedding = FeatureVersion, actionSpace, false
-	c.NodeFeatures, c.CandidateFeatures, c.GlobalFeatures, c.StageFeatures, c.EdgeTypes = nodeFeatures, candidateFeatures, globalFeatures, 0, edgeTypes
+	c.FeatureVersion = FeatureVersion
+	c.ActionSpace = actionSpace
+	c.ResourceEmbedding = false
+	c.NodeFeatures = nodeFeatures
+	c.CandidateFeatures = candidateFeatures
+	c.GlobalFeatures = globalFeatures
+	c.StageFeatures = 0
+	c.EdgeTypes = edgeTypes
 }
 
 func flag(set bool) float32 {
@@ -61,7 +67,8 @@ func (e *Episode) describeGraph() {
 	for c, component := range m.Components {
 		self := fission.Only(c)
 		g.Features = append(e.appendPart(g.Features, self, 0),
-			squash(int64(len(component.Statements)), 2), squash(int64(component.Preds().Len()), 2), flag(m.Work(m.All()&^self).Lanes > 1))
+			squash(int64(len(component.Statements)), 2), squash(int64(component.Preds().Len()), 2),
+			flag(m.Work(m.All()&^self).Lanes > 1))
 		for earlier := range c {
 			edge := models.Edge{From: int32(earlier), To: int32(c)}
 			switch {
@@ -92,7 +99,8 @@ func (e *Episode) describeMoves() {
 	for _, move := range e.moves {
 		next := w.Step(move)
 		each := outlook{next, next.JoinRest().Total(), next.GroupRest().Total()}
-		e.outlooks, least = append(e.outlooks, each), min(least, each.joined, each.grouped)
+		e.outlooks = append(e.outlooks, each)
+		least = min(least, each.joined, each.grouped)
 	}
 	o.Candidates, o.Features = o.Candidates[:0], o.Features[:0]
 	for i, move := range e.moves {
@@ -102,7 +110,8 @@ func (e *Episode) describeMoves() {
 		o.Features = e.appendPart(o.Features, next.Open, next.Closed)
 		o.Features = e.appendPart(o.Features, next.Left(), next.Closed|next.Open)
 		o.Features = append(o.Features, flag(move.Join), e.share(next.Total()-w.Total()),
-			flag(move.Join && w.Work(next.Open).Lanes < w.Work(w.Open).Lanes), squash(int64(w.Ready(next.Closed|next.Open).Len()), 2),
+			flag(move.Join && w.Work(next.Open).Lanes < w.Work(w.Open).Lanes),
+			squash(int64(w.Ready(next.Closed|next.Open).Len()), 2),
 			squash(each.joined-least, least/4), squash(each.grouped-least, least/4),
 			squash(best-least, least/4), squash(best-least, least/50), flag(best == least))
 	}

@@ -37,7 +37,8 @@ func (e *Episode) Reset() {
 // Observe returns the places that the next op may go to.
 func (e *Episode) Observe() *models.Observation {
 	if e.decision == nil {
-		if e.decision = e.search.Next(); e.decision == nil {
+		e.decision = e.search.Next()
+		if e.decision == nil {
 			return nil
 		}
 		e.observe()

@@ -45,10 +45,12 @@ func graphOf(s *motion.Search) *models.Graph {
 		op, trace := int32(i), p.TraceOf(node.Block)
 		branch, phi := p.Exits(op)
 		g.Features = append(g.Features,
-			squash(p.Machine.Classes[node.Class].Latency-1, 3), squash(node.Depth, 8), squash(node.Height, 8), squash(p.Slack(op), 3),
+			squash(p.Machine.Classes[node.Class].Latency-1, 3), squash(node.Depth, 8),
+			squash(node.Height, 8), squash(p.Slack(op), 3),
 			squash(trace.Latency-trace.Resources, 8), squash(s.Share(p.Frequency(node.Block)), 0.02),
 			flag(node.Motion == sim.Traps), flag(node.Motion == sim.Effect), flag(node.Motion == sim.Fixed),
-			flag(node.Access != nil), flag(node.Access != nil && node.Access.Write), flag(branch), flag(phi), squash(len(node.Use), 2))
+			flag(node.Access != nil), flag(node.Access != nil && node.Access.Write),
+			flag(branch), flag(phi), squash(len(node.Use), 2))
 		p.Preds(op, func(pred int32, viaPhi bool) {
 			edge := models.Edge{From: pred, To: op, Type: withinBlock}
 			if viaPhi {
@@ -74,9 +76,13 @@ func (e *Episode) observe() {
 	for _, option := range d.Options {
 		best = max(best, option.Gain)
 	}
-	o.Global = append(o.Global[:0], flag(d.Hoisting), squash(d.Pass/2, 1), squash(d.Left, 50), squash(s.Gain(), 0.1), squash(d.Slack, 2), squash(d.Frees, 1),
+	o.Global = append(o.Global[:0], flag(d.Hoisting), squash(d.Pass/2, 1),
+		squash(d.Left, 50), squash(s.Gain(), 0.1), squash(d.Slack, 2), squash(d.Frees, 1),
 		squash(s.Share(float64(frequency*float64(cycles))), 0.1), squash(cycles, 8), flag(node.Origin != d.Op))
-	o.Candidates, o.Features, o.Stages, o.Resources = o.Candidates[:0], o.Features[:0], o.Stages[:0], 0
+	o.Candidates = o.Candidates[:0]
+	o.Features = o.Features[:0]
+	o.Stages = o.Stages[:0]
+	o.Resources = 0
 	for i, option := range d.Options {
 		candidate, moves := models.Candidate{Node: node.Origin}, i > 0
 		if moves {
@@ -88,11 +94,15 @@ func (e *Episode) observe() {
 		}
 		o.Candidates = append(o.Candidates, candidate)
 		o.Features = append(o.Features,
-			flag(moves), flag(moves && d.Hoisting), flag(option.Gain > 0), flag(option.Gain < 0), flag(option.Gain == best),
+			flag(moves), flag(moves && d.Hoisting), flag(option.Gain > 0),
+			flag(option.Gain < 0), flag(option.Gain == best),
 			squash(option.Gain/frequency, 1), squash(option.Gain/frequency, 0.05), squash(s.Share(option.Gain), 0.01),
-			squash(s.Frequency(option.Block)/frequency-1, 0.5), squash(option.Steps, 2), flag(option.Certain), squash(len(option.Copies), 2),
-			flag(moves && option.Block == from), flag(s.TraceOf(option.Block) == s.TraceOf(from)), flag(s.IsOnEdge(option.Block)),
-			squash(option.Shortens, 1), squash(option.Lengthens, 1), squash(option.Headroom, 4), squash(option.Ranges, 4), squash(cycles, 4))
+			squash(s.Frequency(option.Block)/frequency-1, 0.5), squash(option.Steps, 2),
+			flag(option.Certain), squash(len(option.Copies), 2),
+			flag(moves && option.Block == from), flag(s.TraceOf(option.Block) == s.TraceOf(from)),
+			flag(s.IsOnEdge(option.Block)),
+			squash(option.Shortens, 1), squash(option.Lengthens, 1), squash(option.Headroom, 4),
+			squash(option.Ranges, 4), squash(cycles, 4))
 	}
 }
 
@@ -107,6 +117,7 @@ func (e *Episode) addTable(class, cycles int32, held []int32) {
 			}
 		}
 		room := float64(int(cycles)*resource.Units-int(held[r])) / float64(max(resource.Units, 1))
-		e.observation.Stages = append(e.observation.Stages, squash(room, 2), squash(room/float64(max(cycles, 1)), 0.5), squash(wants, 1), flag(r == sim.IssueSlots))
+		e.observation.Stages = append(e.observation.Stages, squash(room, 2),
+			squash(room/float64(max(cycles, 1)), 0.5), squash(wants, 1), flag(r == sim.IssueSlots))
 	}
 }

@@ -22,7 +22,9 @@ var loader = task.Loader{Shipped: shipped, Purpose: "move ops between blocks", D
 // Describe records this package's features in a network's configuration.
 func Describe(c *models.Config) {
 	c.FeatureVersion, c.ActionSpace = featureVersion, "places"
-	c.NodeFeatures, c.CandidateFeatures, c.GlobalFeatures = nodeFeatures, candidateFeatures, globalFeatures
+	c.NodeFeatures = nodeFeatures
+	c.CandidateFeatures = candidateFeatures
+	c.GlobalFeatures = globalFeatures
 	c.StageFeatures, c.EdgeTypes = stageFeatures, edgeTypes
 }
 
@@ -43,12 +45,15 @@ func LoadPolicy(file []byte) (*Policy, error) {
 
 // Play makes all of a search's decisions greedily. Given samples, it returns the best of that many searches.
 func (p *Policy) Play(ctx context.Context, search *motion.Search, samples int) (*motion.Search, error) {
-	e, player := NewEpisode(search, p.model.Config.ResourceEmbedding), p.players.Get().(*learn.Player)
+	e := NewEpisode(search, p.model.Config.ResourceEmbedding)
+	player := p.players.Get().(*learn.Player)
 	defer p.players.Put(player)
 	if err := player.Greedy(ctx, e); err != nil {
 		return nil, err
 	}
-	best, reward, random := search, e.Reward(), rand.New(rand.NewPCG(0, 0))
+	best := search
+	reward := e.Reward()
+	random := rand.New(rand.NewPCG(0, 0))
 	for range samples - 1 {
 		e.search = search.Again()
 		if err := player.Sample(ctx, []models.Episode{e}, 1, random); err != nil {

@@ -37,7 +37,9 @@ func NewStrategy(name string, options schedule.SchedulerOptions) (*Strategy, err
 }
 
 // Schedule moves a function's ops, schedules its blocks and checks the outcome.
-func (s *Strategy) Schedule(ctx context.Context, blocks *schedule.Scheduler, p *motion.Program) (*motion.Result, error) {
+func (s *Strategy) Schedule(
+	ctx context.Context, blocks *schedule.Scheduler, p *motion.Program,
+) (*motion.Result, error) {
 	best, err := p.NewSearch(ctx)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,10 @@ var Task = &task.Task{
 		Ignores: []string{"encode"},
 		Metrics: []schema.Metric{
 			{Name: "speedup", Doc: "The expected cycles with no moves over the policy's, each summed.", Higher: true},
-			{Name: "heuristic_speedup", Doc: "The heuristic's expected cycles over the policy's, each summed.", Higher: true},
+			{
+				Name: "heuristic_speedup", Doc: "The heuristic's expected cycles over the policy's, each summed.",
+				Higher: true,
+			},
 			{Name: "saving", Doc: "The mean share of a function's expected cycles that the moves save.", Higher: true},
 		},
 		Item: "function", Baseline: "heuristic moves", SpeedupBaseline: "no moves",

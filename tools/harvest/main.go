@@ -24,7 +24,8 @@ import (
 )
 
 // packages are those whose licences sim/corpus/compiled/NOTICE gives.
-var packages = strings.Fields("signal bearssl chipmunk cminpack erfa gf-complete libfixmath libtomcrypt liquid-dsp musl openblas superlu")
+var packages = strings.Fields("signal bearssl chipmunk cminpack erfa gf-complete libfixmath libtomcrypt liquid-dsp " +
+	"musl openblas superlu")
 
 func main() {
 	if len(os.Args) != 2 {
@@ -63,7 +64,9 @@ func harvestBlocks(m *sim.Machine, paths []string) error {
 	const perFunction = 30
 	blocks, err := llvm.Each(context.Background(), paths, nil, func(module *ir.Module) ([]corpus.Block, error) {
 		variant := rename(module)
-		blocks := slices.DeleteFunc(llvm.Blocks(module, m), func(b corpus.Block) bool { return len(b.Code) < corpus.MinOps })
+		blocks := slices.DeleteFunc(llvm.Blocks(module, m), func(b corpus.Block) bool {
+			return len(b.Code) < corpus.MinOps
+		})
 		for i := range blocks {
 			blocks[i].Name += variant
 		}
@@ -76,14 +79,18 @@ func harvestBlocks(m *sim.Machine, paths []string) error {
 	style.DistinctAddresses = true
 	return write(blocks, perFunction, corpus.Split.File, corpus.Pack, func(b corpus.Block) item {
 		r := b.Region(style, m)
-		return item{b.Name, b.Function, corpus.Fingerprint(r), len(r.Ops) >= corpus.MinOps && len(r.Ops) <= corpus.MaxOps}
+		return item{
+			b.Name, b.Function, corpus.Fingerprint(r), len(r.Ops) >= corpus.MinOps && len(r.Ops) <= corpus.MaxOps,
+		}
 	})
 }
 
 func harvestFunctions(m *sim.Machine, paths []string) error {
 	const perFunction, minBlocks, minOps, maxOps = 2, 3, 12, 240
 	// Most functions of the extra builds, which unroll far, would be too long.
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(path, "-unrolled.ll") })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return strings.HasSuffix(path, "-unrolled.ll")
+	})
 	functions, err := llvm.Each(context.Background(), paths, nil, func(module *ir.Module) ([]*motion.Function, error) {
 		variant := rename(module)
 		functions, err := llvm.Functions(context.Background(), module, m)
@@ -97,7 +104,10 @@ func harvestFunctions(m *sim.Machine, paths []string) error {
 	}
 	return write(functions, perFunction, motion.File, motion.Pack, func(f *motion.Function) item {
 		source, _, _ := strings.Cut(f.Name, "@")
-		return item{f.Name, source, motion.Fingerprint(f), len(f.Blocks) >= minBlocks && f.Size() >= minOps && f.Size() <= maxOps}
+		return item{
+			f.Name, source, motion.Fingerprint(f),
+			len(f.Blocks) >= minBlocks && f.Size() >= minOps && f.Size() <= maxOps,
+		}
 	})
 }
 
@@ -109,7 +119,9 @@ type item struct {
 }
 
 // write shuffles candidates, keeps at most so many distinct ones from each function, and splits them by function.
-func write[T any](candidates []T, perFunction int, file func(corpus.Split) string, pack func([]T) []byte, describe func(T) item) error {
+func write[T any](
+	candidates []T, perFunction int, file func(corpus.Split) string, pack func([]T) []byte, describe func(T) item,
+) error {
 	type entry struct {
 		item
 		value T

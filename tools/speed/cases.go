@@ -41,7 +41,9 @@ func timeStart(b *bench, _ int) {
 
 func timeRegions(b *bench, n int) {
 	b.manyRegions("r.jsonl", n)
-	for _, flags := range []string{"", " -s critical-path", " -s policy", " -s policy --samples 8", " -s balanced --allocate"} {
+	for _, flags := range []string{
+		"", " -s critical-path", " -s policy", " -s policy --samples 8", " -s balanced --allocate",
+	} {
 		b.time("`schedule"+flags+"`", "schedule --json r.jsonl"+flags)
 	}
 	b.time("`compare`", "compare r.jsonl")

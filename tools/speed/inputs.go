@@ -12,7 +12,8 @@ import (
 // regions writes what a generator makes for the default machine.
 func (b *bench) regions(name string, generate func(*sim.Machine) []*sim.Region) {
 	machine, err := sim.LoadMachine("dsp4")
-	if b.fail(err); err == nil {
+	b.fail(err)
+	if err == nil {
 		b.write(name, sim.EncodeRegions(generate(machine)))
 	}
 }
@@ -29,7 +30,8 @@ func functions(n int, seed uint64) []byte {
 		if depth == 0 {
 			return fmt.Sprintf("%c[%s + %d]", "xy"[dice.IntN(2)], index, dice.IntN(6))
 		}
-		return fmt.Sprintf("(%s %c %s)", expression(index, depth-1), "+-*^*+"[dice.IntN(6)], expression(index, dice.IntN(depth)))
+		return fmt.Sprintf("(%s %c %s)", expression(index, depth-1), "+-*^*+"[dice.IntN(6)],
+			expression(index, dice.IntN(depth)))
 	}
 	var text []byte
 	for f := range n {
@@ -50,7 +52,8 @@ func functions(n int, seed uint64) []byte {
 
 // sweep returns a random search of so many runs. They are tiny, so that the runner's own work shows.
 func sweep(name string, runs, iterations int) []byte {
-	return []byte(strings.NewReplacer("NAME", name, "TRIALS", fmt.Sprint(runs/2), "ITERATIONS", fmt.Sprint(iterations)).Replace(`name: NAME
+	blanks := strings.NewReplacer("NAME", name, "TRIALS", fmt.Sprint(runs/2), "ITERATIONS", fmt.Sprint(iterations))
+	return []byte(blanks.Replace(`name: NAME
 method: random
 run_cap: TRIALS
 seeds: [1, 2]

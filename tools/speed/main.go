@@ -48,7 +48,10 @@ func run(program, only string, sizes int, seed uint64) error {
 		}
 		results := &table{cells: map[string][]string{}}
 		for size := range min(sizes, len(group.sizes)) {
-			b := &bench{program: program, dir: filepath.Join(scratch, fmt.Sprint(group.name, size)), seed: seed, results: results, timed: timed}
+			b := &bench{
+				program: program, dir: filepath.Join(scratch, fmt.Sprint(group.name, size)),
+				seed: seed, results: results, timed: timed,
+			}
 			if b.err = os.Mkdir(b.dir, 0o700); b.err == nil {
 				group.run(b, group.sizes[size])
 			}

@@ -57,7 +57,8 @@ func (b *bench) start(line string, args ...string) *process {
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	p.started = time.Now()
-	if b.fail(p.cmd.Start()); b.err == nil {
+	b.fail(p.cmd.Start())
+	if b.err == nil {
 		p.limit = time.AfterFunc(patience, func() { _ = p.cmd.Process.Kill() })
 	}
 	return p
@@ -102,13 +103,15 @@ func (b *bench) record(row string, p *process, wall time.Duration) {
 		peak <<= 10
 	}
 	b.timed[p.cmd.Args[1]] = true
-	b.results.add(row, fmt.Sprintf("%d / %d / %d", wall.Milliseconds(), (state.UserTime()+state.SystemTime()).Milliseconds(), peak>>20))
+	b.results.add(row, fmt.Sprintf("%d / %d / %d", wall.Milliseconds(),
+		(state.UserTime()+state.SystemTime()).Milliseconds(), peak>>20))
 }
 
 // freeAddress returns a loopback address that nothing listens on.
 func (b *bench) freeAddress() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if b.fail(err); err != nil {
+	b.fail(err)
+	if err != nil {
 		return ""
 	}
 	defer listener.Close()
@@ -118,7 +121,8 @@ func (b *bench) freeAddress() string {
 // ready waits until a server answers at a URL, and returns how long after its start that was.
 func (b *bench) ready(p *process, url string) time.Duration {
 	for b.err == nil && fetch(url) != nil {
-		if time.Sleep(2 * time.Millisecond); time.Since(p.started) > time.Minute {
+		time.Sleep(2 * time.Millisecond)
+		if time.Since(p.started) > time.Minute {
 			b.fail(errors.New("no answer at " + url))
 		}
 	}

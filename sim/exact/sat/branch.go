@@ -19,7 +19,10 @@ const (
 )
 
 func (b *brancher) initBrancher(vars int) {
-	b.activity, b.last, b.place, b.step = make([]float64, vars), make([]Lit, vars), make([]int32, vars), 1
+	b.activity = make([]float64, vars)
+	b.last = make([]Lit, vars)
+	b.place = make([]int32, vars)
+	b.step = 1
 }
 
 // decide assigns one more variable, and reports whether any was left.
@@ -48,7 +51,8 @@ func (b *brancher) unassigned(l Lit) {
 	if b.activity[v] == 0 {
 		return
 	}
-	if b.last[v] = l; b.place[v] == 0 {
+	b.last[v] = l
+	if b.place[v] == 0 {
 		b.heap = append(b.heap, v)
 		b.raise(v, int32(len(b.heap)-1))
 	}
@@ -56,13 +60,15 @@ func (b *brancher) unassigned(l Lit) {
 
 // bump credits an assigned variable with a conflict.
 func (b *brancher) bump(v int32) {
-	if b.activity[v] += b.step; b.place[v] != 0 {
+	b.activity[v] += b.step
+	if b.place[v] != 0 {
 		b.raise(v, b.place[v]-1)
 	}
 }
 
 func (b *brancher) decay() {
-	if b.step *= activityGrowth; b.step > maxActivity {
+	b.step *= activityGrowth
+	if b.step > maxActivity {
 		for v := range b.activity {
 			b.activity[v] /= maxActivity
 		}

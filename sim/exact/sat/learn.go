@@ -43,7 +43,8 @@ func (s *Solver) mark(v int32, m mark) {
 // resolve learns the first-UIP clause of the conflict, and backtracks to where it forces its first literal.
 func (s *Solver) resolve() {
 	depth := int32(len(s.marks))
-	if s.failed = depth == 0; s.failed {
+	s.failed = depth == 0
+	if s.failed {
 		return
 	}
 	s.conflicts++
@@ -66,7 +67,8 @@ func (s *Solver) resolve() {
 		for s.seen[s.trail[next].variable()] == unseen {
 			next--
 		}
-		if open--; open == 0 {
+		open--
+		if open == 0 {
 			s.learnt[0] = s.trail[next].Not()
 			break
 		}

@@ -19,11 +19,13 @@ func (s *Solver) count(l Lit) bool {
 	s.Work += int64(4 + len(shares))
 	for _, share := range shares {
 		c := &s.atMosts[share.atMost]
-		if c.slack -= share.weight; c.slack >= c.heaviest || !ok {
+		c.slack -= share.weight
+		if c.slack >= c.heaviest || !ok {
 			continue
 		}
 		if c.slack < 0 {
-			s.conflict, ok = s.trueTerms(s.conflict[:0], c, int32(s.head)), false
+			s.conflict = s.trueTerms(s.conflict[:0], c, int32(s.head))
+			ok = false
 			continue
 		}
 		s.Work += int64(c.end-c.start) / 4
@@ -72,7 +74,8 @@ next:
 		if s.value[w.blocker] <= 0 {
 			lits := s.clause(w.clause)
 			other := lits[0] ^ lits[1] ^ falsified
-			if w.blocker = other; s.value[other] <= 0 {
+			w.blocker = other
+			if s.value[other] <= 0 {
 				lits[0], lits[1] = other, falsified
 				for k := 2; k < len(lits); k++ {
 					if l := lits[k]; s.value[l] >= 0 {

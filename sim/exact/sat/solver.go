@@ -139,7 +139,8 @@ func (s *Solver) Clause(lits ...Lit) {
 		}
 	}
 	size := len(s.arena) - start - headerWords
-	if s.arena[start+sizeWord] = Lit(size); size <= 2 {
+	s.arena[start+sizeWord] = Lit(size)
+	if size <= 2 {
 		pair := [2]Lit{False, False}
 		copy(pair[:], s.arena[start+headerWords:])
 		s.arena = s.arena[:start]
@@ -156,10 +157,12 @@ func (s *Solver) AtMost(terms []Term, limit int32) {
 			c.slack -= term.Weight
 		} else if term.Lit != False {
 			s.terms = append(s.terms, term)
-			total, c.heaviest = total+int64(term.Weight), max(c.heaviest, term.Weight)
+			total += int64(term.Weight)
+			c.heaviest = max(c.heaviest, term.Weight)
 		}
 	}
-	if s.failed = s.failed || c.slack < 0; total <= int64(c.slack) {
+	s.failed = s.failed || c.slack < 0
+	if total <= int64(c.slack) {
 		s.terms = s.terms[:c.start]
 		return
 	}

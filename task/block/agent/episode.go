@@ -50,7 +50,8 @@ type Episode struct {
 func (p *Problem) NewEpisode() *Episode {
 	n := p.g.Len()
 	return &Episode{
-		Problem: p, readyByHeight: newRankSet(n), readyByLead: newRankSet(n), readyByOrder: newRankSet(n), completing: newRankSet(n),
+		Problem: p, readyByHeight: newRankSet(n), readyByLead: newRankSet(n),
+		readyByOrder: newRankSet(n), completing: newRankSet(n),
 		ready: make([]int32, len(p.classes)), blockers: make([]int32, n), completes: make([]bool, n),
 	}
 }
@@ -85,7 +86,10 @@ func (e *Episode) Reset() {
 		e.held.extend(holds[len(holds)-1].At + 1)
 		e.held.add(e.claims(&e.g.Entry), 0)
 	}
-	e.frontier, e.committed, e.oldest, e.previous = 0, 0, 0, 0
+	e.frontier = 0
+	e.committed = 0
+	e.oldest = 0
+	e.previous = 0
 	if e.Pressure {
 		e.registers.reset(e.g, e.frugal)
 	}
@@ -154,7 +158,8 @@ func (e *Episode) retire(op, cycle int32) {
 		}
 	}
 	for _, edge := range e.g.Succs(op) {
-		if e.blockers[edge.Op] ^= op; e.env.Blockers(edge.Op) == 1 {
+		e.blockers[edge.Op] ^= op
+		if e.env.Blockers(edge.Op) == 1 {
 			last := e.blockers[edge.Op]
 			e.completes[last] = true
 			if rank := e.ops[last].heightRank; e.readyByHeight.next(rank, rank+1) == rank {
@@ -162,7 +167,9 @@ func (e *Episode) retire(op, cycle int32) {
 			}
 		}
 	}
-	e.frontier, e.committed, e.previous = max(e.frontier, cycle), max(e.committed, cycle+e.g.Height[op]), op
+	e.frontier = max(e.frontier, cycle)
+	e.committed = max(e.committed, cycle+e.g.Height[op])
+	e.previous = op
 	for e.oldest < e.g.Len() && e.env.Issue(e.oldest) != sim.None {
 		e.oldest++
 	}
@@ -192,13 +199,15 @@ func (e *Episode) Reward() float64 {
 
 // Potential implements learn.Shaped: the reward if no cycle is lost that the bound does not show yet.
 func (e *Episode) Potential() float64 {
-	return float64(e.Goal.Reference*tick-max(e.view.trueBound, e.Goal.Floor*tick)-e.registers.overflow*spillTicks) / tick
+	bound := max(e.view.trueBound, e.Goal.Floor*tick)
+	return float64(e.Goal.Reference*tick-bound-e.registers.overflow*spillTicks) / tick
 }
 
 // Remaining implements learn.Shrinking: issued ops are marked, and lose their edges.
 func (e *Episode) Remaining() *models.Graph {
 	r := &e.remaining
-	r.Nodes, r.Features = e.graph.Nodes, append(r.Features[:0], e.graph.Features...)
+	r.Nodes = e.graph.Nodes
+	r.Features = append(r.Features[:0], e.graph.Features...)
 	width := int32(len(r.Features) / max(r.Nodes, 1))
 	for op := range e.g.Len() {
 		row := r.Features[(op+1)*width-progressFeatures:]

@@ -47,7 +47,8 @@ func flag(b bool) float32 {
 // describe builds the graph that the encoder sees.
 func (p *Problem) describe() {
 	g := p.g
-	rows, edges := make([]float32, 0, len(g.Nodes)*nodeFeatures), make([]models.Edge, 0, g.Edges())
+	rows := make([]float32, 0, len(g.Nodes)*nodeFeatures)
+	edges := make([]models.Edge, 0, g.Edges())
 	length, path := float32(max(p.floor, 1)), g.CriticalPath()
 	extra := p.extraColumns()
 	for op := range g.Len() {
@@ -90,7 +91,10 @@ func (p *Problem) latency(op int32) int32 {
 func (e *Episode) observe() *models.Observation {
 	e.survey()
 	o := &e.observation
-	o.Candidates, o.Features, o.Stages, o.Resources = o.Candidates[:0], o.Features[:0], o.Stages[:0], max(len(e.pools), 1)
+	o.Candidates = o.Candidates[:0]
+	o.Features = o.Features[:0]
+	o.Stages = o.Stages[:0]
+	o.Resources = max(len(e.pools), 1)
 	if e.Occupancy {
 		e.findRivals()
 		o.Stages = e.appendState(o.Stages)
@@ -106,7 +110,8 @@ func (e *Episode) observe() *models.Observation {
 			o.Features = append(append(o.Features, 1), make([]float32, candidateFeatures-1)...)
 			continue
 		}
-		if e.Occupancy && (i == 0 || c.cycle != e.candidates[i-1].cycle || e.ops[c.op].class != e.ops[e.candidates[i-1].op].class) {
+		if e.Occupancy &&
+			(i == 0 || c.cycle != e.candidates[i-1].cycle || e.ops[c.op].class != e.ops[e.candidates[i-1].op].class) {
 			table++
 			o.Stages = e.appendTable(o.Stages, c)
 			e.findConflicts(&conflicts, c)
@@ -130,7 +135,8 @@ func (e *Episode) appendGlobal(row []float32) []float32 {
 		squash(lost, 4), count(v.now, 4), float32(v.bound%tick)/tick,
 		count(len(e.env.Ready()), 6), count(len(e.env.Pending()), 3), count(len(e.candidates), 6),
 		flag(e.g.Reversed), count(e.g.Resources[sim.IssueSlots].Units, 3), pressure, excess,
-		squash(v.slack(max(v.now+v.topLead, v.pendingLead)*tick), 2), squash(v.slack(v.listedLead*tick), 2), squash(v.slack(v.listedLead*tick), 12),
+		squash(v.slack(max(v.now+v.topLead, v.pendingLead)*tick), 2), squash(v.slack(v.listedLead*tick), 2),
+		squash(v.slack(v.listedLead*tick), 12),
 		count(v.pendingLead-v.listedLead, 2), count(v.now+v.topLead-v.listedLead, 2), count(e.frontier-v.now, 4))
 	for _, i := range v.busiest[:topPools] {
 		pl := &v.pools[i]
@@ -154,7 +160,8 @@ func (e *Episode) appendCandidate(row []float32, c candidate, mostUrgent bool) [
 		if class.ticks[i] > 0 {
 			above, rest := e.backlogs[i].around(e.level(c.op, i))
 			offset := v.pools[i].offset
-			relieved, delayed = max(relieved, offset+rest), max(delayed, offset+above)
+			relieved = max(relieved, offset+rest)
+			delayed = max(delayed, offset+above)
 			tightness[i] = closeness(v.slack(offset+rest), 2)
 		}
 	}
@@ -175,9 +182,11 @@ func (e *Episode) appendCandidate(row []float32, c candidate, mostUrgent bool) [
 		count(len(e.g.Succs(c.op)), 2), count(next.freed, 1), closeness(v.slack(next.freedPath), 3),
 		closeness(float32(next.spare), 1), closeness(float32(next.otherBlockers), 1), flag(e.completes[c.op]),
 		change, danger,
-		squash(v.slack((c.cycle+lead)*tick), 2), closeness(float32(v.listedLead-c.cycle-lead), 1), closeness(float32(v.listedLead-c.cycle-lead), 8),
+		squash(v.slack((c.cycle+lead)*tick), 2), closeness(float32(v.listedLead-c.cycle-lead), 1),
+		closeness(float32(v.listedLead-c.cycle-lead), 8),
 		closeness(float32(e.topLead(class)-lead), 1), count(v.pendingLead-c.cycle-lead, 2), count(lead-height, 4),
-		closeness(float32(v.topLead-lead), 1), closeness(float32(v.topLead-lead), 8), count(c.cycle-e.env.Earliest(c.op), 2), count(e.frontier-c.cycle, 4))
+		closeness(float32(v.topLead-lead), 1), closeness(float32(v.topLead-lead), 8),
+		count(c.cycle-e.env.Earliest(c.op), 2), count(e.frontier-c.cycle, 4))
 	for _, i := range v.busiest[:topPools] {
 		own := class.cycles[i]
 		row = append(row, squash(own, 0.5), tightness[i], closeness(facts.distance[i], 3),
@@ -204,12 +213,16 @@ func (e *Episode) findSuccessors(s *successors, c candidate) {
 	s.freedPath, s.spare, s.otherBlockers = empty, far, far
 	edges := e.g.Succs(c.op)
 	for _, edge := range edges[:min(len(edges), maxSuccessors)] {
-		blockers, arrival := e.env.Blockers(edge.Op), c.cycle+edge.Latency
+		blockers := e.env.Blockers(edge.Op)
+		arrival := c.cycle + edge.Latency
 		start := max(arrival, e.env.Earliest(edge.Op), e.g.Depth[edge.Op])
 		if blockers == 2 { // the other one is known, and cannot issue before its own operands are there
 			other := e.blockers[edge.Op] ^ c.op
-			if i := slices.IndexFunc(e.g.Preds(edge.Op)[:min(len(e.g.Preds(edge.Op)), 4)], func(p sim.Edge) bool { return p.Op == other }); i >= 0 {
-				start = max(start, max(e.view.now+min(e.env.Blockers(other), 1), e.env.Earliest(other))+e.g.Preds(edge.Op)[i].Latency)
+			preds := e.g.Preds(edge.Op)
+			i := slices.IndexFunc(preds[:min(len(preds), 4)], func(p sim.Edge) bool { return p.Op == other })
+			if i >= 0 {
+				issue := max(e.view.now+min(e.env.Blockers(other), 1), e.env.Earliest(other))
+				start = max(start, issue+preds[i].Latency)
 			}
 		}
 		s.spare = min(s.spare, start-arrival)

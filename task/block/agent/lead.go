@@ -8,7 +8,8 @@ import (
 )
 
 // leads returns, for each op of a graph, its height as tightened by resources: how long before the end it issues
-// when one pass schedules the opposite graph, which starts from that end. It shows which of several like chains must run ahead.
+// when one pass schedules the opposite graph, which starts from that end.
+// It shows which of several like chains must run ahead.
 // The pass goes by critical path or, given the issue cycles of a schedule, moves each of its ops as late as it can go.
 func leads(opposite *sim.Graph, issue []int32) []int32 {
 	if issue == nil {

@@ -18,7 +18,8 @@ type rival struct {
 	cycle, height, lead int32
 }
 
-// findRivals lists the candidates and, cycle by cycle, the ops that will want the coming cycles. It marks what they want.
+// findRivals lists the candidates and, cycle by cycle, the ops that will want the coming cycles.
+// It marks what they want.
 func (e *Episode) findRivals() {
 	for _, r := range e.rivals {
 		e.wanted.erase(r.class.claims[0], r.cycle)
@@ -74,7 +75,8 @@ func (e *Episode) appendState(rows []float32) []float32 {
 		seen := &v.pools[i]
 		slack := v.slack(seen.bound)
 		*(*[6]float32)(rows[i*stageFeatures+3*window:]) = [...]float32{
-			1 / float32(e.pools[i].units), closeness(slack, 1), closeness(slack, 8), seen.left / v.ahead(), squash(seen.ready, 2), squash(seen.soon, 1),
+			1 / float32(e.pools[i].units), closeness(slack, 1), closeness(slack, 8),
+			seen.left / v.ahead(), squash(seen.ready, 2), squash(seen.soon, 1),
 		}
 	}
 	e.fillWindows(rows, v.now)
@@ -100,7 +102,8 @@ func (e *Episode) fillWindows(table []float32, cycle int32) {
 	e.wanted.extend(from + window)
 	for i := range e.pools {
 		row := table[i*stageFeatures:]
-		*(*[window]float32)(row[window:]), *(*[window]float32)(row[2*window:]) = *e.held.window(i, from), *e.wanted.window(i, from)
+		*(*[window]float32)(row[window:]) = *e.held.window(i, from)
+		*(*[window]float32)(row[2*window:]) = *e.wanted.window(i, from)
 	}
 }
 
@@ -126,7 +129,9 @@ func (e *Episode) findConflicts(found *conflicts, c candidate) {
 		switch fits := table.Fit(r.class.id, r.cycle) >= 0; {
 		case !fits && !itself:
 			victim := &found.victims[min(max(r.cycle-c.cycle, -1), 2)+1]
-			victim.found, victim.path, victim.lead = true, max(victim.path, r.cycle+r.height), max(victim.lead, r.lead)
+			victim.found = true
+			victim.path = max(victim.path, r.cycle+r.height)
+			victim.lead = max(victim.lead, r.lead)
 			victim.work = max(victim.work, r.class.cycles[v.busiest[0]])
 		case fits && r.cycle == c.cycle && (!itself || e.ready[e.ops[c.op].class] > 1):
 			found.companions++
@@ -144,8 +149,10 @@ func (e *Episode) appendConflicts(row []float32, c candidate, found *conflicts) 
 			row = append(row, 0, 0, 0, 0)
 			continue
 		}
-		row = append(row, closeness(e.view.slack(victim.path*tick), 2), 1+count(victim.path-c.cycle-e.g.Height[c.op], 2),
+		row = append(row, closeness(e.view.slack(victim.path*tick), 2),
+			1+count(victim.path-c.cycle-e.g.Height[c.op], 2),
 			1+count(victim.lead-e.lead[c.op], 2), squash(victim.work, 0.5))
 	}
-	return append(row, count(found.companions, 1), squash(found.offered[0], 0.5), squash(found.offered[1], 0.5), squash(found.offered[2], 0.5))
+	return append(row, count(found.companions, 1), squash(found.offered[0], 0.5),
+		squash(found.offered[1], 0.5), squash(found.offered[2], 0.5))
 }

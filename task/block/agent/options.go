@@ -39,10 +39,15 @@ var knownMetadata = map[string][]string{
 	bottomUpKey: {"false", "true"}, pressureKey: {"false", "true"}, learn.EncodeKey: {"once", learn.EncodeEveryStep},
 }
 
-// Describe records the options and this package's features in a network's configuration, whose Metadata must not be nil.
+// Describe records the options and this package's features in a network's configuration,
+// whose Metadata must not be nil.
 func (o Options) Describe(c *models.Config) {
-	c.FeatureVersion, c.ActionSpace, c.ResourceEmbedding = FeatureVersion, o.Actions, o.Occupancy
-	c.NodeFeatures, c.CandidateFeatures, c.GlobalFeatures = nodeFeatures+len(o.extraNames()), candidateFeatures, globalFeatures
+	c.FeatureVersion = FeatureVersion
+	c.ActionSpace = o.Actions
+	c.ResourceEmbedding = o.Occupancy
+	c.NodeFeatures = nodeFeatures + len(o.extraNames())
+	c.CandidateFeatures = candidateFeatures
+	c.GlobalFeatures = globalFeatures
 	c.StageFeatures, c.EdgeTypes = stageFeatures, edgeTypes
 	c.Metadata[bottomUpKey], c.Metadata[pressureKey] = strconv.FormatBool(o.BottomUp), strconv.FormatBool(o.Pressure)
 	if o.Extra != "" {
@@ -63,7 +68,8 @@ func optionsOf(c models.Config) (Options, error) {
 	o := Recorded(c)
 	for _, key := range slices.Sorted(maps.Keys(c.Metadata)) {
 		if value := c.Metadata[key]; key != extraKey && !slices.Contains(knownMetadata[key], value) {
-			const format = "the model was trained with %q set to %q, which this slotwise does not know; upgrade slotwise"
+			const format = "the model was trained with %q set to %q, which this slotwise does not know; " +
+				"upgrade slotwise"
 			return o, fmt.Errorf(format, key, value)
 		}
 	}

@@ -57,8 +57,11 @@ func (p *Policy) Each(ctx context.Context, g *sim.Graph, samples int, visit func
 	return err
 }
 
-// draw returns the best episode. Each group of samples takes its leads from the best before it, so that they build on it.
-func (p *Policy) draw(ctx context.Context, g *sim.Graph, samples int, more func(e *Episode, cost int64) bool) (*Episode, error) {
+// draw returns the best episode. Each group of samples takes its leads from the best before it,
+// so that they build on it.
+func (p *Policy) draw(
+	ctx context.Context, g *sim.Graph, samples int, more func(e *Episode, cost int64) bool,
+) (*Episode, error) {
 	best := NewProblem(g, p.Options).NewEpisode()
 	if err := p.player.Greedy(ctx, best); err != nil {
 		return nil, err
@@ -93,7 +96,8 @@ func (p *Policy) draw(ctx context.Context, g *sim.Graph, samples int, more func(
 	return best, nil
 }
 
-// temperature flattens the policy for sampling. Under Earliest many orders give one schedule, so it takes more to vary it.
+// temperature flattens the policy for sampling.
+// Under Earliest many orders give one schedule, so it takes more to vary it.
 func (p *Policy) temperature() float32 {
 	if p.Actions == Earliest {
 		return 3

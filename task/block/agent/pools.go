@@ -81,7 +81,8 @@ func (p *Problem) findPools() {
 	}
 }
 
-// resourceSets returns each resource alone, and for each class those that some of its alternatives hold and others do not.
+// resourceSets returns each resource alone, and for each class those that some of its alternatives hold and
+// others do not.
 func (p *Problem) resourceSets() [][]int32 {
 	var sets [][]int32
 	for r, resource := range p.g.Resources {
@@ -99,7 +100,8 @@ func (p *Problem) resourceSets() [][]int32 {
 			holds := func(pattern sim.Pattern) bool {
 				return slices.ContainsFunc(pattern.Holds, func(h sim.Hold) bool { return h.Resource == r })
 			}
-			if slices.ContainsFunc(patterns, holds) && slices.ContainsFunc(patterns, func(pattern sim.Pattern) bool { return !holds(pattern) }) {
+			if slices.ContainsFunc(patterns, holds) &&
+				slices.ContainsFunc(patterns, func(pattern sim.Pattern) bool { return !holds(pattern) }) {
 				set = append(set, r)
 			}
 		}

@@ -89,9 +89,11 @@ func (p *Problem) rank() {
 			p.classes = append(p.classes, class{id: id, start: int32(rank)})
 		}
 		p.classes[len(p.classes)-1].end = int32(rank) + 1
-		p.ops[op].class, p.ops[op].orderRank = int32(len(p.classes)-1), int32(rank)
+		p.ops[op].class = int32(len(p.classes) - 1)
+		p.ops[op].orderRank = int32(rank)
 	}
-	p.byHeight, p.byLead = slices.Clone(p.byOrder), slices.Clone(p.byOrder)
+	p.byHeight = slices.Clone(p.byOrder)
+	p.byLead = slices.Clone(p.byOrder)
 	for i := range p.classes {
 		slices.SortFunc(p.byHeight[p.classes[i].start:p.classes[i].end], p.compareUrgency)
 		slices.SortFunc(p.byLead[p.classes[i].start:p.classes[i].end], func(a, b int32) int {
@@ -99,7 +101,8 @@ func (p *Problem) rank() {
 		})
 	}
 	for rank, op := range p.byHeight {
-		p.ops[op].heightRank, p.ops[p.byLead[rank]].leadRank = int32(rank), int32(rank)
+		p.ops[op].heightRank = int32(rank)
+		p.ops[p.byLead[rank]].leadRank = int32(rank)
 	}
 }
 

@@ -23,7 +23,8 @@ func (s *rankSet) add(rank int32) {
 }
 
 func (s *rankSet) remove(rank int32) {
-	if s.words[rank>>6] &^= 1 << (rank & 63); s.words[rank>>6] == 0 {
+	s.words[rank>>6] &^= 1 << (rank & 63)
+	if s.words[rank>>6] == 0 {
 		s.summary[rank>>12] &^= 1 << (rank >> 6 & 63)
 	}
 }

@@ -28,7 +28,9 @@ type registers struct {
 type reachable struct{ op, place, free int32 }
 
 func (r *registers) reset(g *sim.Graph, frugal sched.Frugal) {
-	*r = registers{g: g, live: sched.NewPressure(g, false), headroom: frugal.Start(frugalWindow), reachable: r.reachable}
+	*r = registers{
+		g: g, live: sched.NewPressure(g, false), headroom: frugal.Start(frugalWindow), reachable: r.reachable,
+	}
 	r.findFullest()
 }
 
@@ -62,7 +64,8 @@ func (e *Episode) listFrugally() {
 	r, place := &e.registers, int32(0)
 	r.reachable = r.reachable[:0]
 	for op, free := range r.headroom.Window(r.live, r.file) {
-		if r.ahead = min(free, far); e.env.Legal(op) {
+		r.ahead = min(free, far)
+		if e.env.Legal(op) {
 			r.reachable = append(r.reachable, reachable{op, place, r.ahead})
 		}
 		place++
@@ -72,7 +75,9 @@ func (e *Episode) listFrugally() {
 		from, highest := len(e.candidates), reachable{op: sim.None}
 		list := func(next reachable) {
 			c := e.list(next.op, from)
-			c.place, c.free, c.first = next.place, next.free, c == &e.candidates[from]
+			c.place = next.place
+			c.free = next.free
+			c.first = c == &e.candidates[from]
 		}
 		for _, next := range r.reachable {
 			if e.ops[next.op].class != e.ops[leader].class {
@@ -87,7 +92,8 @@ func (e *Episode) listFrugally() {
 		}
 		if highest.op != sim.None {
 			list(highest)
-			if listed++; listed == maxClasses {
+			listed++
+			if listed == maxClasses {
 				break
 			}
 		}
@@ -102,7 +108,8 @@ func (r *registers) pressure() (now, ahead float32) {
 	return count(r.free(r.file), 3), count(r.ahead, 2)
 }
 
-// change returns two features of a candidate: how it changes that file's live values, and by how many it would overdraw it.
+// change returns two features of a candidate: how it changes that file's live values,
+// and by how many it would overdraw it.
 func (r *registers) change(c candidate) (delta, overdraft float32) {
 	if r.live == nil {
 		return 0, 0

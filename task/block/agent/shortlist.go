@@ -76,7 +76,8 @@ func (e *Episode) listClass(c *class, ready int32) {
 		e.list(e.byOrder[rank], from).first = place == 0
 	}
 	for rank, full := c.start, len(e.candidates)+perCompleting; ready > perHeight && len(e.candidates) < full; rank++ {
-		if rank = e.completing.next(rank, c.end); rank >= c.end {
+		rank = e.completing.next(rank, c.end)
+		if rank >= c.end {
 			break
 		}
 		e.list(e.byHeight[rank], from)

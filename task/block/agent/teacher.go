@@ -58,7 +58,8 @@ func (t *teacher) due(e *Episode) int32 {
 
 // listDue makes sure that the shortlist lets the episode follow the plan.
 func (t *teacher) listDue(e *Episode) {
-	if op := t.due(e); op != sim.None && !slices.ContainsFunc(e.candidates, func(c candidate) bool { return t.accepts(e, c) }) {
+	accepted := func(c candidate) bool { return t.accepts(e, c) }
+	if op := t.due(e); op != sim.None && !slices.ContainsFunc(e.candidates, accepted) {
 		e.list(op, 0)
 	}
 }
@@ -88,12 +89,15 @@ func (t *teacher) movable(e *Episode, c candidate) bool {
 	return fits
 }
 
-// partner returns an op of the candidate's class that the plan has in its cycle, and that can wait for the candidate's turn.
+// partner returns an op of the candidate's class that the plan has in its cycle,
+// and that can wait for the candidate's turn.
 func (t *teacher) partner(e *Episode, c candidate) int32 {
 	later := t.plan.Issue[c.op]
 	for _, op := range e.env.Ready() {
-		if t.plan.Issue[op] == c.cycle && e.ops[op].class == e.ops[c.op].class && later+e.g.Nodes[op].Latency <= t.cycles &&
-			!slices.ContainsFunc(e.g.Succs(op), func(edge sim.Edge) bool { return later+edge.Latency > t.plan.Issue[edge.Op] }) {
+		delays := func(edge sim.Edge) bool { return later+edge.Latency > t.plan.Issue[edge.Op] }
+		if t.plan.Issue[op] == c.cycle && e.ops[op].class == e.ops[c.op].class &&
+			later+e.g.Nodes[op].Latency <= t.cycles &&
+			!slices.ContainsFunc(e.g.Succs(op), delays) {
 			return op
 		}
 	}

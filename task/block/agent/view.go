@@ -18,7 +18,8 @@ type view struct {
 	path      int32 // the bound that latencies alone give
 	pending   int32 // the same, from the ops about to be ready
 
-	// In cycles: the greatest lead of a ready op, and the greatest sum of a cycle and a lead over candidates and over pending ops.
+	// In cycles: the greatest lead of a ready op, and the greatest sum of a cycle and a lead over
+	// candidates and over pending ops.
 	topLead, listedLead, pendingLead int32
 
 	busiest [maxPools]int // the pools, by the work left for them
@@ -50,14 +51,16 @@ func (e *Episode) survey() {
 		if c.op == sim.Wait {
 			continue
 		}
-		v.path, v.listedLead = max(v.path, (c.cycle+e.g.Height[c.op])*tick), max(v.listedLead, c.cycle+e.lead[c.op])
+		v.path = max(v.path, (c.cycle+e.g.Height[c.op])*tick)
+		v.listedLead = max(v.listedLead, c.cycle+e.lead[c.op])
 		if e.Actions == Earliest {
 			e.expect(c.op, c.cycle)
 		}
 	}
 	for k := range min(len(e.env.Pending()), maxPending) {
 		cycle, op := e.env.Pending()[k:].Top()
-		v.pending, v.pendingLead = max(v.pending, (cycle+e.g.Height[op])*tick), max(v.pendingLead, cycle+e.lead[op])
+		v.pending = max(v.pending, (cycle+e.g.Height[op])*tick)
+		v.pendingLead = max(v.pendingLead, cycle+e.lead[op])
 		e.expect(op, cycle)
 	}
 	v.bound = max(v.path, e.floor*tick)
@@ -99,7 +102,9 @@ func (e *Episode) surveyPools() {
 		v.busiest[i] = i
 	}
 	for i := range e.pools {
-		pl, seen, whole := &e.pools[i], &v.pools[i], e.backlogs[i].whole()
+		pl := &e.pools[i]
+		seen := &v.pools[i]
+		whole := e.backlogs[i].whole()
 		reach := pl.reach
 		if e.Actions == Earliest {
 			reach += min(e.frontier-v.now, maxAhead)
@@ -110,7 +115,8 @@ func (e *Episode) surveyPools() {
 		if e.Occupancy {
 			seen.offset += occupied
 		}
-		seen.bound, seen.left = seen.offset+whole.length, float32(whole.work)/tick
+		seen.bound = seen.offset + whole.length
+		seen.left = float32(whole.work) / tick
 		v.bound = max(v.bound, seen.bound)
 		for at := i; at > 0 && v.pools[v.busiest[at]].left > v.pools[v.busiest[at-1]].left; at-- {
 			v.busiest[at], v.busiest[at-1] = v.busiest[at-1], v.busiest[at]
