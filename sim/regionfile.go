@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"slotwise/internal/files"
+	"slotwise/sim/dot"
 )
 
 // MaxRegionsBytes bounds a regions file.
@@ -42,8 +43,8 @@ func ReadEach[T any](paths []string, parse func(file string, text []byte) ([]T, 
 		name, limit := path, int64(MaxRegionsBytes)
 		if path == "-" {
 			name, path = "stdin", os.Stdin.Name()
-		} else if hasDOTName(path) {
-			limit = maxDOTBytes
+		} else if dot.HasName(path) {
+			limit = dot.MaxBytes
 		}
 		if extension := filepath.Ext(path); extension == ".c" || extension == ".ll" {
 			return nil, files.Errorf(name, 0, "this is source code; `slotwise extract` turns it into regions or functions")
@@ -64,7 +65,7 @@ func ReadEach[T any](paths []string, parse func(file string, text []byte) ([]T, 
 // ParseRegions reads JSON Lines or Graphviz DOT, at least one region. Errors name file.
 func ParseRegions(file string, text []byte) ([]*Region, error) {
 	parse := parseLines
-	if hasDOTName(file) || dotStart.Match(text) { // a pipe has no name
+	if dot.HasName(file) || dot.Starts(text) { // a pipe has no name
 		parse = parseDOT
 	}
 	regions, err := parse(file, text)

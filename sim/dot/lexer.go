@@ -1,4 +1,4 @@
-package sim
+package dot
 
 import (
 	"cmp"
@@ -11,12 +11,12 @@ import (
 
 // The kinds of token, besides punctuation, whose kind is its text.
 const (
-	dotEnd  = "the file's end"
-	dotName = "a name"
+	endToken  = "the file's end"
+	nameToken = "a name"
 )
 
-// A dotLexer holds the next token of a DOT file. After a mistake it keeps the error, and gives only dotEnd.
-type dotLexer struct {
+// A lexer holds the next token of a DOT file. After a mistake it keeps the error, and gives only endToken.
+type lexer struct {
 	file, rest string
 	restLine   int
 	err        error
@@ -27,24 +27,24 @@ type dotLexer struct {
 }
 
 var (
-	dotKeywords = []string{"strict", "graph", "digraph", "subgraph", "node", "edge"}
-	dotEscapes  = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, "\\\n", "", "\\\r\n", "")
+	keywords = []string{"strict", "graph", "digraph", "subgraph", "node", "edge"}
+	escapes  = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, "\\\n", "", "\\\r\n", "")
 )
 
-func newDOTLexer(file string, text []byte) *dotLexer {
-	l := &dotLexer{file: file, rest: string(text), restLine: 1}
+func newLexer(file string, text []byte) *lexer {
+	l := &lexer{file: file, rest: string(text), restLine: 1}
 	l.advance()
 	return l
 }
 
-func (l *dotLexer) fail(err error) { l.err, l.kind, l.rest = cmp.Or(l.err, err), dotEnd, "" }
+func (l *lexer) fail(err error) { l.err, l.kind, l.rest = cmp.Or(l.err, err), endToken, "" }
 
-func (l *dotLexer) failf(format string, args ...any) {
+func (l *lexer) failf(format string, args ...any) {
 	l.fail(files.Errorf(l.file, l.line, "not valid DOT: "+format, args...))
 }
 
 // accept takes the next token if it is of a kind.
-func (l *dotLexer) accept(kind string) bool {
+func (l *lexer) accept(kind string) bool {
 	if l.kind != kind {
 		return false
 	}
@@ -53,15 +53,15 @@ func (l *dotLexer) accept(kind string) bool {
 }
 
 // expect takes the next token, which must be of a kind, and returns its text.
-func (l *dotLexer) expect(kind string) string {
+func (l *lexer) expect(kind string) string {
 	text := l.text
 	if !l.accept(kind) {
-		if kind != dotName {
+		if kind != nameToken {
 			kind = fmt.Sprintf("%q", kind)
 		}
 		found := fmt.Sprintf("%.40q", text)
-		if l.kind == dotEnd {
-			found = dotEnd
+		if l.kind == endToken {
+			found = endToken
 		}
 		l.failf("expected %s, found %s", kind, found)
 	}
@@ -69,19 +69,19 @@ func (l *dotLexer) expect(kind string) string {
 }
 
 // atAssignment reports whether the next tokens are a name and "=".
-func (l *dotLexer) atAssignment() bool {
+func (l *lexer) atAssignment() bool {
 	l.skipBlanks()
-	return l.kind == dotName && strings.HasPrefix(l.rest, "=")
+	return l.kind == nameToken && strings.HasPrefix(l.rest, "=")
 }
 
-func (l *dotLexer) take(size int) (taken string) {
+func (l *lexer) take(size int) (taken string) {
 	taken, l.rest = l.rest[:size], l.rest[size:]
 	l.restLine += strings.Count(taken, "\n")
 	return taken
 }
 
 // takeAll takes the bytes for which a test holds.
-func (l *dotLexer) takeAll(holds func(byte) bool) string {
+func (l *lexer) takeAll(holds func(byte) bool) string {
 	size := 0
 	for size < len(l.rest) && holds(l.rest[size]) {
 		size++
@@ -89,7 +89,7 @@ func (l *dotLexer) takeAll(holds func(byte) bool) string {
 	return l.take(size)
 }
 
-func (l *dotLexer) skipBlanks() {
+func (l *lexer) skipBlanks() {
 	for {
 		l.takeAll(func(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' })
 		switch {
@@ -110,16 +110,16 @@ func (l *dotLexer) skipBlanks() {
 	}
 }
 
-func isDOTLetter(c byte) bool {
+func isLetter(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '.' || c >= utf8.RuneSelf
 }
 
-func (l *dotLexer) advance() {
+func (l *lexer) advance() {
 	l.skipBlanks()
-	l.kind, l.line, l.html = dotName, l.restLine, false
+	l.kind, l.line, l.html = nameToken, l.restLine, false
 	switch {
 	case l.rest == "":
-		l.kind = dotEnd
+		l.kind = endToken
 	case l.rest[0] == '"':
 		l.text = l.quoted()
 	case l.rest[0] == '<':
@@ -127,12 +127,12 @@ func (l *dotLexer) advance() {
 	case strings.HasPrefix(l.rest, "->"), strings.HasPrefix(l.rest, "--"):
 		l.text = l.take(2)
 		l.kind = l.text
-	case l.rest[0] == '-' && len(l.rest) > 1 && isDOTLetter(l.rest[1]) && l.rest[1] <= '9':
-		l.text = l.take(1) + l.takeAll(isDOTLetter)
-	case isDOTLetter(l.rest[0]):
-		l.text = l.takeAll(isDOTLetter)
-		if i := files.Match(l.text, dotKeywords); i >= 0 {
-			l.kind = dotKeywords[i]
+	case l.rest[0] == '-' && len(l.rest) > 1 && isLetter(l.rest[1]) && l.rest[1] <= '9':
+		l.text = l.take(1) + l.takeAll(isLetter)
+	case isLetter(l.rest[0]):
+		l.text = l.takeAll(isLetter)
+		if i := files.Match(l.text, keywords); i >= 0 {
+			l.kind = keywords[i]
 		}
 	default:
 		l.text = l.take(1)
@@ -141,7 +141,7 @@ func (l *dotLexer) advance() {
 }
 
 // quoted takes a string, and those that + joins to it.
-func (l *dotLexer) quoted() string {
+func (l *lexer) quoted() string {
 	var text strings.Builder
 	for {
 		end := 1
@@ -154,8 +154,9 @@ func (l *dotLexer) quoted() string {
 			l.failf("this string needs a quote at each end")
 			return ""
 		}
-		text.WriteString(dotEscapes.Replace(l.take(end + 1)[1:end]))
-		if l.skipBlanks(); !strings.HasPrefix(l.rest, "+") {
+		text.WriteString(escapes.Replace(l.take(end + 1)[1:end]))
+		l.skipBlanks()
+		if !strings.HasPrefix(l.rest, "+") {
 			return text.String()
 		}
 		l.take(1)
@@ -163,14 +164,15 @@ func (l *dotLexer) quoted() string {
 	}
 }
 
-func (l *dotLexer) bracketed() string {
+func (l *lexer) bracketed() string {
 	depth := 0
 	for end := range len(l.rest) {
 		switch l.rest[end] {
 		case '<':
 			depth++
 		case '>':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return l.take(end + 1)[1:end]
 			}
 		}
