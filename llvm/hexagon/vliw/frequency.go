@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"slotwise/llvm/hexagon/isa"
+	"slotwise/sim/cfg"
 )
 
 // estimate turns LLVM's probabilities, which each way holds as its likely flow, into flows under every guess.
@@ -100,65 +101,22 @@ func (b *block) endsLoop() *block {
 	return nil
 }
 
-// term is a block's share in how often another runs.
-type term struct {
-	from  int
-	share Cycles
-}
+// endless has a loop with no exit run long, not forever.
+var endless = cfg.Endless{Exit: 1e-7, Trips: 1e7}
 
-// solveFlow turns probabilities into flows. It solves the linear equations by elimination, which in
-// reverse postorder leaves each block in terms of only the headers of the loops around it.
+// solveFlow turns probabilities into flows.
 func (f *Function) solveFlow() {
 	order, rank := f.reversePostorder()
-	n := len(order)
-	sums := make([][]term, n) // by rising rank, with rank n for the constant
-	for i, b := range order {
-		var sum []term
-		if i == 0 {
-			sum = []term{{n, uniform(1)}}
-		}
-		for _, pred := range b.preds {
-			if from, reached := rank[pred]; reached {
-				sum = addTerm(sum, term{from, pred.flowTo(b)})
+	succs := make([][]cfg.Edge, len(order))
+	for k := range guesses {
+		for i, b := range order {
+			succs[i] = succs[i][:0]
+			for _, w := range b.ways {
+				succs[i] = append(succs[i], cfg.Edge{To: rank[w.to], Probability: w.flow[k]})
 			}
 		}
-		sums[i] = sum
-	}
-	// Going backwards, each block's equation is put into those that use it and come before it.
-	users := make([][]int, n)
-	for i, sum := range sums {
-		for _, t := range sum {
-			if t.from > i && t.from < n {
-				users[t.from] = append(users[t.from], i)
-			}
-		}
-	}
-	for i := n - 1; i >= 0; i-- {
-		own, sum := takeTerm(sums[i], i)
-		for k := range own {
-			own[k] = max(1-own[k], 1e-7) // a loop with no exit runs long, not forever
-		}
-		for j := range sum {
-			sum[j].share = sum[j].share.over(own)
-		}
-		sums[i] = sum
-		for _, user := range users[i] {
-			var share Cycles
-			share, sums[user] = takeTerm(sums[user], i)
-			for _, t := range sum {
-				size := len(sums[user])
-				if sums[user] = addTerm(sums[user], term{t.from, t.share.times(share)}); len(sums[user]) > size && t.from > user && t.from < n {
-					users[t.from] = append(users[t.from], user)
-				}
-			}
-		}
-	}
-	for i, b := range order {
-		for _, t := range sums[i] {
-			if t.from < n {
-				t.share = t.share.times(order[t.from].runs)
-			}
-			b.runs.add(&t.share, 1)
+		for i, frequency := range cfg.Frequencies(succs, endless) {
+			order[i].runs[k] = frequency
 		}
 	}
 	for b := range f.blocks() {
@@ -168,45 +126,11 @@ func (f *Function) solveFlow() {
 	}
 }
 
-func findTerm(sum []term, from int) (int, bool) {
-	return slices.BinarySearchFunc(sum, from, func(t term, from int) int { return t.from - from })
-}
-
-func addTerm(sum []term, t term) []term {
-	at, found := findTerm(sum, t.from)
-	if !found {
-		return slices.Insert(sum, at, t)
-	}
-	sum[at].share.add(&t.share, 1)
-	return sum
-}
-
-func takeTerm(sum []term, from int) (Cycles, []term) {
-	at, found := findTerm(sum, from)
-	if !found {
-		return Cycles{}, sum
-	}
-	share := sum[at].share
-	return share, slices.Delete(sum, at, at+1)
-}
-
 func (f *Function) reversePostorder() ([]*block, map[*block]int) {
-	var order []*block
-	rank := map[*block]int{}
-	var visit func(*block)
-	visit = func(b *block) {
-		rank[b] = 0
+	return cfg.ReversePostorder(f.entry, func(b *block) (succs []*block) {
 		for _, w := range b.ways {
-			if _, seen := rank[w.to]; !seen {
-				visit(w.to)
-			}
+			succs = append(succs, w.to)
 		}
-		order = append(order, b)
-	}
-	visit(f.entry)
-	slices.Reverse(order)
-	for i, b := range order {
-		rank[b] = i
-	}
-	return order, rank
+		return succs
+	})
 }
