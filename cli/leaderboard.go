@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slotwise/report"
+	"slotwise/schema"
 	"slotwise/store"
 )
 
@@ -47,8 +48,9 @@ func printResults(cmd *cobra.Command, st *store.Store, sweep string) error {
 	}
 	name := report.ShellWord(sweep)
 	next := []string{"ui", fmt.Sprintf(form, "report", name, "report.html"), fmt.Sprintf(form, "export", name, "model.safetensors")}
-	if winner.Task == "block" {
-		next = append(next, "schedule --model model.safetensors --machine "+report.ShellWord(winner.Machine)+" REGIONS.jsonl")
+	if usage := schema.TaskNamed(winner.Task).Usage; usage != "" {
+		blanks := strings.NewReplacer("MODEL", "model.safetensors", "MACHINE", report.ShellWord(winner.Machine))
+		next = append(next, blanks.Replace(usage))
 	}
 	next = append(next, `sql "select sweep, rank, varied, mean, ci_low, ci_high from leaderboard order by sweep, rank"`)
 	_, err = fmt.Fprintf(cmd.ErrOrStderr(), "\nNext:\n  slotwise %s\n", strings.Join(next, "\n  slotwise "))

@@ -24,6 +24,10 @@ type TaskInfo struct {
 	// SpeedupBaseline is what speedup is measured against. RegisterTask makes it Baseline if it is empty.
 	SpeedupBaseline string
 
+	// Usage is the command that puts a trained model to work, without "slotwise".
+	// MODEL and MACHINE stand for its file and its machine.
+	Usage string
+
 	registered bool
 }
 

@@ -46,6 +46,7 @@ var Task = &task.Task{
 			},
 		},
 		Item: "region", Baseline: "critical-path",
+		Usage: "schedule --model MODEL --machine MACHINE REGIONS.jsonl",
 	},
 	Inputs:   inputs{Regions},
 	Describe: func(p schema.Params, network *models.Config) { optionsOf(p).Describe(network) },

@@ -27,6 +27,7 @@ var Hexagon = &task.Task{
 		Ignores: []string{"held_out_regions"},
 		Machine: hexagon.MachineName,
 		Item:    "function", Baseline: "llc",
+		Usage: "compile --model MODEL FILE.c -o FILE.s",
 	},
 	Inputs:   inputs{},
 	Describe: block.Task.Describe,

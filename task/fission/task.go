@@ -28,6 +28,7 @@ var Task = &task.Task{
 		Ignores: []string{"resource_embedding", "encode", "shaping"},
 		Machine: fission.AVX2.Name,
 		Item:    "loop", Baseline: "no distribution",
+		Usage: "distribute --model MODEL FILE.c -o FILE.ll",
 	},
 	Inputs:   inputs{loops},
 	Describe: func(_ schema.Params, network *models.Config) { Describe(network) },

@@ -35,6 +35,7 @@ var Task = &task.Task{
 			{Name: "saving", Doc: "The mean share of a function's expected cycles that the moves save.", Higher: true},
 		},
 		Item: "function", Baseline: "heuristic moves", SpeedupBaseline: "no moves",
+		Usage: "schedule --global --model MODEL --machine MACHINE FUNCTIONS.jsonl",
 	},
 	Inputs:   functions,
 	Describe: func(_ schema.Params, network *models.Config) { Describe(network) },
