@@ -34,7 +34,7 @@ Any flag that is not listed here is clang's, and is honoured or refused. For who
 	}}
 	c.Flags().StringVarP(&c.output, "output", "o", "",
 		"the `file` to write: assembly (.s, or - for standard output) or an object (.o)")
-	c.compileFlags.addTo(c.Command, "")
+	c.addTo(c.Command, "")
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		own, others := c.partition(args)
 		if err := c.Flags().Parse(own); err != nil {

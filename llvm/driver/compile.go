@@ -88,7 +88,7 @@ func (r Request) plan(ctx context.Context, scratch string) (plan, error) {
 	args := []string{"--target=" + defaultTriple, "-O2", "-fno-pic"}
 	triple := defaultTriple
 	if firstOf(words, []string{"--target*", "-target", "--config*"}) != "" {
-		printed, err := clang.Run(ctx, nil, slices.Concat(args, []string{"-dumpmachine"}, r.Args)...)
+		printed, err := clang.Run(ctx, nil, slices.Concat(args, []string{"-print-effective-triple"}, r.Args)...)
 		if err != nil {
 			return plan{}, err
 		}

@@ -158,3 +158,11 @@ func TestTheBaselineIsPlainClang(t *testing.T) {
 		t.Errorf("the baseline has %d instructions; clang has %d, and %d unpipelined", got, plain, unpipelined)
 	}
 }
+
+func TestAFunctionWithAHandlerHasABaseline(t *testing.T) {
+	enter(t, "guard.cpp", "int risky(int); int f(int x) { try { return risky(x * 3) + x; } catch (int e) { return e; } }")
+	request := driver.Request{Args: []string{"guard.cpp", "-g"}, Options: driver.Options{Baseline: true}}
+	if compiled, err := driver.Compile(t.Context(), request); err != nil || compiled.Functions[0].Before == 0 {
+		t.Errorf("%+v (%v)", compiled, err)
+	}
+}

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
+	"slotwise/internal/files"
 	"slotwise/llvm"
 	"slotwise/llvm/codegen"
 )
@@ -78,7 +78,7 @@ func (b *build) schedule(ctx context.Context, j job) error {
 		b.stdout.Write(result.Assembly)
 		return nil
 	}
-	return os.WriteFile(j.output(), result.Assembly, 0o666)
+	return files.WriteAtomic(j.output(), result.Assembly, 0o666)
 }
 
 // keep leaves a job to clang.

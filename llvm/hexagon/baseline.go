@@ -17,13 +17,20 @@ func Baseline(ctx context.Context, module []byte, llcFlags []string) (map[string
 	if err != nil {
 		return nil, err
 	}
+	if _, err := c.findHandlers(ctx, file); err != nil { // their labels need names to be read
+		return nil, err
+	}
 	p, err := c.program(file)
 	if err != nil {
 		return nil, err
 	}
 	costs := map[string]codegen.Cost{}
 	for _, code := range file.Functions {
-		if f, err := p.subject(code.Name).read(code); err == nil {
+		s := p.subject(code.Name)
+		if code, err = mended(code, s.unwinds()); err != nil {
+			continue
+		}
+		if f, err := s.read(code); err == nil {
 			costs[code.Name] = codegen.Cost{Cycles: f.Cycles().Likely(), Ops: f.Ops()}
 		}
 	}
