@@ -78,7 +78,7 @@ type emulator struct {
 
 func newEmulator(t *testing.T) *emulator {
 	e := &emulator{llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"), qemu: llvmtest.Qemu(t, "hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o")}
-	module := load(t, `#include "runtime.c"`, "-O1", "-fno-builtin")
+	module := load(t, llvmtest.Runtime, "-O1", "-fno-builtin")
 	if err := assemble(t, e.plain(t, module, "-enable-pipeliner=false"), module, e.runtime); err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 /* What Opus and LZ4 need of a C library, beyond the tests' runtime. */
-#include "../../llvm/hexagon/testdata/runtime.c"
+#include "../../internal/llvmtest/c/runtime.c"
 #include "libc.h"
 
 FILE *stderr;
