@@ -40,7 +40,7 @@ func (f *compileFlags) addTo(cmd *cobra.Command, prefix string) {
 		"a scheduling model from slotwise export, which then suggests orders for blocks too")
 	flags.IntVar(&f.samples, prefix+"samples", 2, "the model's schedules of each region; 0 for one greedy pass")
 	flags.StringSliceVar(&f.options.Without, prefix+"without", nil,
-		"`parts` to leave out, to measure them: "+strings.Join(hexagon.PartNames, ", "))
+		"`parts` to leave out, to measure them: "+strings.Join(codegen.PartNames, ", "))
 	flags.Uint32Var(&f.options.Seed, prefix+"seed", 0, "the search's random seed; another gives other code, about as fast")
 	flags.IntVar(&f.options.Jobs, prefix+"jobs", 0, "how many things to do at once (default one a CPU)")
 	flags.BoolVar(&f.report, prefix+"report", false, "show each function beside what plain clang makes")
@@ -56,7 +56,7 @@ func (f *compileFlags) check(cmd *cobra.Command) error {
 	case f.samples < 0 || f.options.Jobs < 0:
 		return fmt.Errorf("--%[1]ssamples and --%[1]sjobs cannot be negative", f.prefix)
 	}
-	_, err := hexagon.ParseParts(f.options.Without)
+	_, err := codegen.ParseParts(f.options.Without)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slotwise/llvm/ir"
+	"slotwise/llvm/mir"
 	"slotwise/sim/alias"
 )
 
@@ -86,6 +87,21 @@ func (a *Accesses) Through(pointer, tbaa string) alias.Access {
 		access.Constant = global.Constant
 	}
 	return access
+}
+
+// OfMachine describes an access of a machine instruction, as Through does.
+func (a *Accesses) OfMachine(access mir.Access) alias.Access {
+	switch place := access.Place; {
+	case place == "constant-pool", place == "jump-table", place == "got":
+		return alias.Access{Constant: true}
+	case strings.HasPrefix(place, "%ir."):
+		return a.Through("%"+place[len("%ir."):], access.TBAA)
+	case strings.HasPrefix(place, "@"):
+		return a.Through(place, access.TBAA)
+	case strings.HasPrefix(place, "`ptr "):
+		return a.Through(strings.Trim(place[len("`ptr "):], "`"), access.TBAA)
+	}
+	return alias.Access{}
 }
 
 // dereferenceable reports whether an access lies inside an object that exists throughout the function.

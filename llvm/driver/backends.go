@@ -3,7 +3,11 @@ package driver
 import (
 	"strings"
 
+	"slotwise/llvm/aarch64"
+	"slotwise/llvm/arm"
+	"slotwise/llvm/backend"
 	"slotwise/llvm/codegen"
+	"slotwise/llvm/riscv"
 )
 
 // backends lists each back end under a prefix of the triples that it serves. The first match wins.
@@ -12,6 +16,11 @@ var backends = []struct {
 	backend *codegen.Backend
 }{
 	{"hexagon", &hexagonBackend},
+	{"aarch64-", backend.Backend(aarch64.For)},
+	{"armv", backend.Backend(arm.For)},
+	{"thumbv", backend.Backend(arm.For)},
+	{"riscv32-", backend.Backend(riscv.For)},
+	{"riscv64-", backend.Backend(riscv.For)},
 }
 
 // defaultTriple is the target of Compile for C, if no flag names one.

@@ -23,7 +23,7 @@ var hexagonBackend = codegen.Backend{
 }
 
 func compileHexagon(ctx context.Context, module []byte, options codegen.Options) (*codegen.Result, error) {
-	without, err := hexagon.ParseParts(options.Without)
+	without, err := codegen.ParseParts(options.Without)
 	if err != nil {
 		return nil, err
 	}

@@ -104,8 +104,8 @@ func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) 
 		entrants = append(entrants, entrant{entrants[0].Clone(), ""})
 	}
 	for round := range rounds {
-		options := vliw.Options{Work: work / rounds / int64(len(entrants)), Local: c.Without.Has(Moves)}
-		if !c.Without.Has(Policy) {
+		options := vliw.Options{Work: work / rounds / int64(len(entrants)), Local: c.Without.Has(codegen.Moves)}
+		if !c.Without.Has(codegen.Policy) {
 			options.Policy = vliw.ShippedPolicy()
 		}
 		if round == rounds-2 { // by now, renaming has freed the blocks of most false dependences

@@ -46,7 +46,7 @@ type Options struct {
 	// Advisor makes a scheduler that suggests orders for blocks, for one goroutine. It is nil for none.
 	Advisor func() (vliw.Advisor, error)
 	// Without leaves out parts, to measure what each gives.
-	Without Parts
+	Without codegen.Parts
 }
 
 // Result is a compiled module.

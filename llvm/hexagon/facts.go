@@ -36,7 +36,7 @@ func (c *compilation) program(file *mir.File) (*program, error) {
 	p := &program{module: module, cpu: c.cpu(), functions: map[string]*ir.Function{}, alignments: map[string]int32{}}
 	p.features = strings.Join(c.flags, " ")
 	p.reserved, p.strictFP = reservedIn(p.features), c.StrictFP
-	annotated := annotatedOff(module)
+	annotated := llvm.AnnotatedOff(module)
 	p.exempt = func(name string) bool { return annotated[name] || c.Exempt != nil && c.Exempt(name) }
 	for _, item := range module.Items {
 		if match := alignedGlobal.FindStringSubmatch(item.Text); match != nil {
@@ -51,31 +51,6 @@ func (c *compilation) program(file *mir.File) (*program, error) {
 }
 
 var alignedGlobal = regexp.MustCompile(`^(@"[^"]*"|@\S+) = .*, align (\d+)[^"]*$`)
-
-var (
-	offText    = regexp.MustCompile(`^(@\S+) = .* c"slotwise-off\\00"`)
-	annotation = regexp.MustCompile(`\{ ptr @("[^"]*"|[^\s,]+), ptr (@[^\s,]+),`)
-)
-
-// annotatedOff returns the functions that have __attribute__((annotate("slotwise-off"))).
-func annotatedOff(module *ir.Module) map[string]bool {
-	texts, annotations := map[string]bool{}, ""
-	for _, item := range module.Items {
-		if match := offText.FindStringSubmatch(item.Text); match != nil {
-			texts[match[1]] = true
-		}
-		if strings.HasPrefix(item.Text, "@llvm.global.annotations ") {
-			annotations = item.Text
-		}
-	}
-	functions := map[string]bool{}
-	for _, match := range annotation.FindAllStringSubmatch(annotations, -1) {
-		if texts[match[2]] {
-			functions[ir.Unquote(match[1])] = true
-		}
-	}
-	return functions
-}
 
 var reservation = regexp.MustCompile(`\+reserved-(r\d+)`)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"slotwise/llvm/codegen"
 	"slotwise/llvm/mir"
 )
 
@@ -32,7 +33,7 @@ type version struct {
 func (c *compilation) versions(ctx context.Context) ([]version, error) {
 	versions := []version{{}}
 	for _, s := range settings {
-		if c.Effort >= s.effort && !c.Without.Has(Settings) {
+		if c.Effort >= s.effort && !c.Without.Has(codegen.Settings) {
 			versions = append(versions, version{origin: s.flags})
 		}
 	}

@@ -76,7 +76,7 @@ func (f *Function) Blocks() ([]*Block, error) {
 		default:
 			var in *Instruction
 			text, opensBundle := strings.CutSuffix(line, " {")
-			if in, err = parseInstruction(text); bundle != nil {
+			if in, err = ParseInstruction(text); bundle != nil {
 				bundle.Bundled = append(bundle.Bundled, in)
 			} else if block.Instructions = append(block.Instructions, in); opensBundle {
 				bundle = in

@@ -35,6 +35,7 @@ type Access struct {
 	Dereferenceable bool   // its address is valid
 	Place           string // such as "%ir.p", "%stack.2", "@table" or "constant-pool"; "" if unknown
 	TBAA            string // the node of its type, such as "!7"
+	Scopes, NoAlias string // the lists of alias scopes that it is in, and that it cannot meet
 }
 
 // split cuts text at each separator that stands outside quotes and brackets.
@@ -59,7 +60,8 @@ func split(text, separator string) []string {
 	return append(parts, text[start:])
 }
 
-func parseInstruction(text string) (*Instruction, error) {
+// ParseInstruction reads one line of code.
+func ParseInstruction(text string) (*Instruction, error) {
 	in := &Instruction{Text: text}
 	parts := split(text, " :: ")
 	if len(parts) > 1 {
@@ -81,7 +83,7 @@ func parseInstruction(text string) (*Instruction, error) {
 		switch word, rest, _ = strings.Cut(rest, " "); {
 		case word == "":
 			return nil, errSyntax
-		case 'a' <= word[0] && word[0] <= 'z' && !strings.Contains(word, "_"):
+		case word == strings.ToLower(word) && !strings.Contains(word, "_"):
 			in.Flags = append(in.Flags, word)
 		default:
 			in.Opcode = word
@@ -135,8 +137,13 @@ func parseAccess(text string) Access {
 		a.Dereferenceable = a.Dereferenceable || word == "dereferenceable"
 	}
 	for _, field := range fields[1:] {
-		if node, ok := strings.CutPrefix(field, "!tbaa "); ok {
+		switch kind, node, _ := strings.Cut(field, " "); kind {
+		case "!tbaa":
 			a.TBAA = node
+		case "!alias.scope":
+			a.Scopes = node
+		case "!noalias":
+			a.NoAlias = node
 		}
 	}
 	return a
@@ -159,4 +166,9 @@ func Bundle(operand string, members []*Instruction) *Instruction {
 		bundle.Text += ", " + bundle.Location
 	}
 	return bundle
+}
+
+// MemoryText returns the end of the instruction's text from its " :: " on, or "" if it lists no accesses.
+func (in *Instruction) MemoryText() string {
+	return in.Text[len(split(in.Text, " :: ")[0]):]
 }

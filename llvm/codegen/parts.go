@@ -1,4 +1,4 @@
-package hexagon
+package codegen
 
 import (
 	"fmt"
@@ -12,13 +12,15 @@ type Parts uint8
 
 // The parts, in the order of PartNames.
 const (
-	Policy   Parts = 1 << iota // the learned choice of each move, in place of fixed odds
-	Settings                   // LLVM's other settings
-	Moves                      // renaming, rewriting, and motion between blocks
+	Policy     Parts = 1 << iota // the learned choice of each move, in place of fixed odds
+	Settings                     // LLVM's other settings
+	Moves                        // motion between blocks; on Hexagon, renaming and rewriting too
+	Pipelining                   // overlapping a loop's iterations
+	Splitting                    // taking apart instructions that do two things
 )
 
 // PartNames names each of the Parts.
-var PartNames = []string{"policy", "settings", "moves"}
+var PartNames = []string{"policy", "settings", "moves", "pipelining", "splitting"}
 
 // Has reports whether the set holds any of some parts.
 func (p Parts) Has(some Parts) bool { return p&some != 0 }

@@ -1,0 +1,182 @@
+package backend
+
+import (
+	"math"
+	mathbits "math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	windowPlaces  = 36 // a longer region is annealed a window at a time
+	windowHorizon = 12 // the places after a window that its cost includes
+	maxCarry      = 6  // the most nodes that a move takes along
+)
+
+// The temperature falls from hot to cold, in issue slots.
+const (
+	hot  = 0.7
+	cold = 0.15
+)
+
+// annealer improves a region's schedule by random moves, and remembers the best that it has seen.
+type annealer struct {
+	*region
+	random   *rand.Rand
+	best     schedule
+	bestCost float64
+	floor    float64 // no schedule costs less
+}
+
+func newAnnealer(r *region, random *rand.Rand) *annealer {
+	a := &annealer{region: r, random: random, bestCost: r.cost()}
+	a.best.copyFrom(&r.schedule)
+	if r.isLoop {
+		a.floor = r.resourceBound()
+	}
+	return a
+}
+
+// offer keeps the present schedule if it is the best so far.
+func (a *annealer) offer() {
+	if cost := a.cost(); cost < a.bestCost-1e-9 {
+		a.bestCost = cost
+		a.best.copyFrom(&a.schedule)
+	}
+}
+
+func (a *annealer) isDone() bool { return a.bestCost <= a.floor }
+
+// anneal tries some moves from the present schedule, and ends at the best.
+func (a *annealer) anneal(moves int) {
+	switch n := a.len(); {
+	case n > windowPlaces+windowHorizon:
+		a.annealWindows(moves)
+	case a.isLoop:
+		rounds := int32(1)
+		if n <= 24 {
+			rounds = 2
+		}
+		quick := func() float64 { return a.interval(min(n, 16), rounds) }
+		a.walk(quick, a.offer, nil, moves, hot, cold)
+	default:
+		whole := a.whole()
+		a.walk(func() float64 { return a.timeOf(whole) }, a.offer, nil, moves, hot, cold)
+	}
+	a.restore(&a.best)
+}
+
+// annealWindows sweeps a window along the order, cooling from sweep to sweep, so that a move's cost stays constant.
+func (a *annealer) annealWindows(moves int) {
+	const stride = windowPlaces / 2
+	windows := int(a.len()) / stride
+	sweeps := min(max(moves/windows/150, 2), 40)
+	for sweep := 0; sweep < sweeps && !a.isDone(); sweep++ {
+		temperature := hot * math.Pow(cold/hot, float64(sweep)/float64(sweeps-1))
+		part := a.whole()
+		part.results = slices.Clone(part.results)
+		part.from = a.start()
+		end := part.from + a.last()
+		if a.isLoop {
+			part.from += a.random.Int32N(stride)
+			end = part.from + a.len()
+			a.run(&part.state, part.from-windowPlaces, windowPlaces, part.results)
+		}
+		for ; part.from < end; part.from += stride {
+			part.count = windowPlaces + windowHorizon
+			window := span{part.from, part.from + windowPlaces - 1}
+			if !a.isLoop {
+				part.count = min(part.count, a.len()-part.from)
+				window.to = min(window.to, a.last())
+			}
+			a.walk(func() float64 { return a.timeOf(part) }, func() {}, &window, moves/windows/sweeps, temperature, temperature*0.7)
+			a.run(&part.state, part.from, min(stride, part.count), part.results)
+		}
+		a.offer()
+	}
+}
+
+// walk makes Metropolis moves, within a window of places if one is given. It calls improved at each new low of cost.
+func (a *annealer) walk(cost func() float64, improved func(), window *span, moves int, from, to float64) {
+	now := cost()
+	lowest := now
+	cooling := math.Pow(to/from, 1/float64(max(moves, 1)))
+	for temperature := from; moves > 0 && !a.isDone(); moves-- {
+		temperature *= cooling
+		if !a.propose(window) {
+			continue
+		}
+		next := cost()
+		if next > now && next-now > temperature*a.random.ExpFloat64() {
+			a.undo()
+			continue
+		}
+		if !a.settle(a.random) {
+			continue
+		}
+		// A loop's quick cost may flatter a schedule, so those that equal it get a look as well.
+		if next < lowest || a.isLoop && next < now && next <= a.bestCost {
+			lowest = min(lowest, next)
+			improved()
+		}
+		now = next
+	}
+}
+
+// propose makes a random move that respects every arc, and reports whether it changed anything.
+func (a *annealer) propose(window *span) bool {
+	bits := a.random.Uint64()
+	direction := int32(bits&1)*2 - 1
+	places := 1 + int32(bits>>8&0xff)%(2<<(bits>>1&3))
+	carry := 0
+	if bits>>3&1 == 1 {
+		carry = maxCarry
+	}
+
+	at := int32(bits >> 32 * uint64(a.len()) >> 32)
+	if window != nil {
+		at = window.from + int32(bits>>32*uint64(window.to-window.from+1)>>32)
+		if direction < 0 {
+			places = min(places, at-window.from)
+		} else {
+			places = min(places, window.to-at)
+		}
+	}
+	if n := a.order[a.place(at)]; n != a.last() {
+		a.push(n, direction, min(places, a.last()), &carry)
+	}
+	return len(a.journal.moves) > 0
+}
+
+// resourceBound returns the issue slots that an iteration needs if nothing ever waits for a result.
+func (r *region) resourceBound() float64 {
+	slots, untimed := int32(0), int32(0)
+	busy := map[uint32]int32{} // cycles, by set of pipes
+	for _, this := range r.nodes {
+		for _, s := range this.steps {
+			switch {
+			case s.profile == nil:
+				untimed++
+				continue
+			case s.beginGroup && s.endGroup:
+				slots += max(s.microOps, r.f.width)
+			default:
+				slots += s.microOps
+			}
+			for _, h := range s.holds {
+				busy[h.pipes] += h.cycles
+			}
+		}
+	}
+	bound := float64(slots)
+	for pipes := range busy {
+		cycles := int32(0)
+		for inner, each := range busy {
+			if inner&^pipes == 0 {
+				cycles += each
+			}
+		}
+		bound = max(bound, float64(cycles*r.f.width)/float64(mathbits.OnesCount32(pipes)))
+	}
+	return bound + float64(untimed*r.f.width)
+}

@@ -1,0 +1,177 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"slotwise/llvm/codegen"
+)
+
+const (
+	maxTraceOps   = 160 // a trace takes no further block beyond these
+	maxTraceExits = 8
+	maxLoopOps    = 300 // a longer loop is scheduled as a trace
+)
+
+const (
+	// growthPrice is the share of a function's time that doubling its size must save.
+	growthPrice = 0.1
+	// movesPerOp is what the default effort tries for each op of a region that takes the function's mean time.
+	movesPerOp = 150
+)
+
+// search improves one function.
+type search struct {
+	*function
+	random  *rand.Rand
+	effort  float64 // 1 by default
+	without codegen.Parts
+	perOp   float64 // the function's cycles for each of its instructions, before the search
+}
+
+// improve pipelines a function's loops, then schedules its traces from the hottest down.
+// It stops early, with the code still right, if the context ends.
+func (s *search) improve(ctx context.Context) {
+	s.price = growthPrice * s.perOp
+
+	done := map[*block]bool{}
+	for _, b := range s.hottestFirst() {
+		if b.repeats() && size(b.body) <= maxLoopOps && ctx.Err() == nil {
+			done[s.improveLoop(ctx, b)] = true
+		}
+	}
+	for _, b := range s.hottestFirst() {
+		if !done[b] && ctx.Err() == nil {
+			s.improveTrace(s.traceThrough(b, done))
+		}
+	}
+}
+
+func (f *function) hottestFirst() []*block {
+	return slices.SortedStableFunc(slices.Values(f.blocks), func(a, b *block) int {
+		return cmp.Compare(b.frequency, a.frequency)
+	})
+}
+
+// traceThrough returns the likeliest path through a block and others that are not done, and marks them done.
+// It starts one block earlier if it can, since that block may have slots left for the ops of a less likely successor.
+func (s *search) traceThrough(seed *block, done map[*block]bool) []*block {
+	trace, ops, exits := []*block{seed}, size(seed.body), 0
+	joins := func(from, to, added *block) bool {
+		return !s.without.Has(codegen.Moves) && from.isOpen() && !from.repeats() && to.hasOnePred() && !slices.Contains(trace, added) &&
+			ops+size(added.body) <= maxTraceOps && exits < maxTraceExits
+	}
+	take := func(b *block) {
+		done[b] = true
+		ops += size(b.body)
+		exits += len(b.edges) - 1
+	}
+	done[seed] = true
+
+	for top := seed; len(top.preds) == 1 && joins(top.preds[0], top, top.preds[0]); {
+		top = top.preds[0]
+		trace = slices.Insert(trace, 0, top)
+		wasDone := done[top]
+		if take(top); wasDone {
+			break
+		}
+	}
+	for end := seed; ; {
+		var best edge
+		for _, e := range end.edges {
+			if !done[e.to] && e.probability > max(best.probability, 0.2) && joins(end, e.to, e.to) {
+				best = e
+			}
+		}
+		if end = best.to; end == nil {
+			return trace
+		}
+		trace = append(trace, end)
+		take(end)
+	}
+}
+
+// moves returns a region's budget. It grows slowly with how hot the region is.
+func (s *search) moves(r *region) int {
+	heat := math.Sqrt(r.blocks[0].frequency / s.perOp)
+	n := float64(r.len())
+	return int(s.effort * movesPerOp * n * min(n/12, 1) * min(heat, 3))
+}
+
+// attempt is a search of one form of a region's code.
+type attempt struct {
+	*annealer
+	added int // instructions, beyond those of LLVM's form
+}
+
+func (a attempt) total() float64 { return a.bestCost + float64(a.added)*a.priceOfOp() }
+
+// begin takes some blocks apart with other bodies, and list-schedules them.
+func (s *search) begin(blocks []*block, isLoop bool, rewrite func([]*op) []*op) attempt {
+	added := 0
+	for _, b := range blocks {
+		body := b.body
+		defer func() { b.body = body }()
+		b.body = rewrite(body)
+		added += size(b.body) - size(body)
+	}
+	return attempt{newAnnealer(newRegion(s.function, blocks, isLoop), s.random), added}
+}
+
+// start returns the most promising form of a region after a short search, and what LLVM's code costs.
+func (s *search) start(blocks []*block, isLoop bool) (best attempt, before float64) {
+	best = s.begin(blocks, isLoop, slices.Clone)
+	before = best.bestCost
+	attempts := []attempt{best}
+	if s.mayGrow() && !s.without.Has(codegen.Splitting) && slices.ContainsFunc(blocks, s.canSplit) {
+		attempts = append(attempts, s.begin(blocks, isLoop, s.split))
+	}
+	for _, a := range attempts {
+		a.list(a.heights(), s.random)
+		a.offer()
+		a.restore(&a.best)
+		if len(attempts) > 1 {
+			a.anneal(s.moves(a.region) / 3)
+		}
+	}
+	return slices.MinFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.total(), b.total()) }), before
+}
+
+// worthwhile is the least gain, in issue slots, for which LLVM's code is changed.
+const worthwhile = 0.1
+
+func (s *search) improveTrace(trace []*block) {
+	if !slices.ContainsFunc(trace, func(b *block) bool { return size(b.body) > 0 }) {
+		return
+	}
+	a, before := s.start(trace, false)
+	a.anneal(s.moves(a.region))
+	if a.total() < before-worthwhile {
+		a.commit()
+	}
+}
+
+func (f *function) canSplit(b *block) bool {
+	return slices.ContainsFunc(b.body, func(o *op) bool { return o.single() != nil && f.arch.Split(o.single()) != nil })
+}
+
+// split replaces each instruction that does two things by simpler ones.
+func (f *function) split(ops []*op) []*op {
+	var simple []*op
+	for _, o := range ops {
+		var pieces []string
+		if o.single() != nil {
+			pieces = f.arch.Split(o.single())
+		}
+		for _, text := range pieces {
+			simple = append(simple, f.parseOp(text, o.single()))
+		}
+		if pieces == nil {
+			simple = append(simple, o)
+		}
+	}
+	return simple
+}
