@@ -35,7 +35,7 @@ class Client:
 
     def __init__(self, *args: str, program: str = "slotwise") -> None:
         command = [program, "env", "--binary", *args]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pipesize=1 << 20)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         hello = self._read_line()

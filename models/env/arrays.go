@@ -2,43 +2,48 @@ package env
 
 import (
 	"bufio"
-	"encoding/binary"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 
 	"slotwise/models"
 )
 
-// An array is a table of numbers in a reply, row by row. It has either floats or ints.
+// An array is a table of numbers in a reply, row by row.
 type array struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
 	Shape []int  `json:"shape"`
 	Data  any    `json:"data,omitzero"`
+
+	bytes []byte // Data's memory: little-endian, on every CPU that slotwise is built for
 }
 
 func floats(name string, data []float32, shape ...int) array {
-	return array{Name: name, Type: "float32", Shape: shape, Data: data}
+	return array{name, "float32", shape, data, bytesOf(data)}
 }
 
 func ints(name string, data []int32, shape ...int) array {
-	return array{Name: name, Type: "int32", Shape: shape, Data: data}
+	return array{name, "int32", shape, data, bytesOf(data)}
+}
+
+// bytesOf copies nothing. Encoding each number took a tenth of a step's time.
+func bytesOf[T float32 | int32](data []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), 4*len(data))
 }
 
 type writer struct {
 	out    *bufio.Writer
 	binary bool
-	bytes  []byte
 }
 
 // send writes one reply, and flushes it.
-func (w *writer) send(reply map[string]any, arrays ...array) (err error) {
-	w.bytes = w.bytes[:0]
-	for i := 0; i < len(arrays) && w.binary; i++ {
-		if w.bytes, err = binary.Append(w.bytes, binary.LittleEndian, arrays[i].Data); err != nil {
-			return err
+func (w *writer) send(reply map[string]any, arrays ...array) error {
+	var tail [][]byte
+	if w.binary {
+		for i := range arrays {
+			arrays[i].Data, tail = nil, append(tail, arrays[i].bytes)
 		}
-		arrays[i].Data = nil
 	}
 	if arrays != nil {
 		reply["arrays"] = arrays
@@ -46,9 +51,11 @@ func (w *writer) send(reply map[string]any, arrays ...array) (err error) {
 	if err := json.MarshalWrite(w.out, reply, json.Deterministic(true)); err != nil {
 		return err
 	}
-	// Flush reports what these two would.
+	// Flush reports what these writes would.
 	_ = w.out.WriteByte('\n')
-	_, _ = w.out.Write(w.bytes)
+	for _, bytes := range tail {
+		_, _ = w.out.Write(bytes)
+	}
 	return w.out.Flush()
 }
 
