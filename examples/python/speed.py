@@ -29,5 +29,6 @@ def measure(client: Client, slots: int) -> float:
 
 if __name__ == "__main__":
     with Client(*sys.argv[2:], program=sys.argv[1] if len(sys.argv) > 1 else "slotwise") as served:
-        for size in (1, 16, 256, 1024):
+        served.reset(np.arange(len(served.items)))  # each item is prepared at its first reset
+        for size in (1, 16, 64, 256):
             print(f"{size:5} slots: {measure(served, size):9,.0f} steps/s")

@@ -24,6 +24,9 @@ type Episode struct {
 	Result func() (map[string]any, error)
 }
 
+// A StageOmitter is an episode that can save the work of its resource tables, for a client that does not want them.
+type StageOmitter interface{ OmitStages() }
+
 // Features names the columns of each kind of row, and the types of edge.
 type Features struct {
 	Node      []Feature `json:"node"`

@@ -135,6 +135,9 @@ func (s *server) play(r request) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.Items[item], err)
 			}
+			if omitter, ok := episode.Episode.(StageOmitter); ok && !s.Stages {
+				omitter.OmitStages()
+			}
 			slot.Episode, slot.item = episode, item
 		}
 	}

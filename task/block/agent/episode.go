@@ -43,6 +43,7 @@ type Episode struct {
 	candidates  []candidate
 	view        view
 	observation models.Observation
+	omitStages  bool
 	remaining   models.Graph
 }
 
@@ -55,6 +56,9 @@ func (p *Problem) NewEpisode() *Episode {
 		ready: make([]int32, len(p.classes)), blockers: make([]int32, n), completes: make([]bool, n),
 	}
 }
+
+// OmitStages implements env.StageOmitter.
+func (e *Episode) OmitStages() { e.omitStages = true }
 
 // Graph implements models.Episode.
 func (e *Episode) Graph() *models.Graph { return &e.graph }

@@ -97,6 +97,9 @@ func (e *Episode) observe() *models.Observation {
 	o.Resources = max(len(e.pools), 1)
 	if e.Occupancy {
 		e.findRivals()
+	}
+	hasStages := e.Occupancy && !e.omitStages
+	if hasStages {
 		o.Stages = e.appendState(o.Stages)
 	}
 	o.Global = e.appendGlobal(o.Global[:0])
@@ -112,8 +115,10 @@ func (e *Episode) observe() *models.Observation {
 		}
 		if e.Occupancy &&
 			(i == 0 || c.cycle != e.candidates[i-1].cycle || e.ops[c.op].class != e.ops[e.candidates[i-1].op].class) {
-			table++
-			o.Stages = e.appendTable(o.Stages, c)
+			if hasStages {
+				table++
+				o.Stages = e.appendTable(o.Stages, c)
+			}
 			e.findConflicts(&conflicts, c)
 		}
 		o.Candidates = append(o.Candidates, models.Candidate{Node: c.op, Table: table})
