@@ -28,7 +28,7 @@ func newEnvCommand(*settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "env [FILE]",
 		Short: "Serve a task's episodes to a policy of your own, over standard input and output",
-		Long: `Serve a task's episodes to a policy of your own: one JSON request a line, for any number of episodes at once.
+		Long: `Serve a task's episodes to a policy of your own: one JSON request a line, for many episodes at once.
 FILE is what a sweep's eval would name. Without it, or for builtin, the episodes are of the built-in training set.`,
 		Example: `  echo '{"reset": [0, 1]}' | slotwise env --set actions=wait kernels.jsonl
   slotwise env --features`,
@@ -39,7 +39,8 @@ FILE is what a sweep's eval would name. Without it, or for builtin, the episodes
 	flags.StringVar(&c.task, "task", defaults.Task, "one of "+schema.Param("task").Allowed())
 	flags.StringVarP(&c.machine, "machine", "m", "", "a built-in machine or a YAML `file` (default: the task's)")
 	flags.StringArrayVar(&c.set, "set", nil, "a sweep's parameter, as `NAME=VALUE`; give it again for more")
-	flags.BoolVar(&c.Binary, "binary", false, "send arrays as bytes after each reply's line, which is many times faster")
+	flags.BoolVar(&c.Binary, "binary", false,
+		"send arrays as bytes after each reply's line, which is many times faster")
 	flags.BoolVar(&c.Stages, "stages", false, "send the resource tables too")
 	flags.BoolVar(&c.features, "features", false, "print what each feature means, and serve nothing")
 	cmd.MarkFlagsMutuallyExclusive("features", "binary")
@@ -91,7 +92,8 @@ func (c *envCommand) params(isBuiltin bool) (_ schema.Params, notices []string, 
 		i := files.Match(name, known)
 		switch {
 		case i < 0:
-			return schema.Params{}, nil, fmt.Errorf("--set: these episodes have no parameter %q%s", name, files.Suggest(name, known))
+			return schema.Params{}, nil, fmt.Errorf("--set: these episodes have no parameter %q%s",
+				name, files.Suggest(name, known))
 		case values[known[i]] != nil:
 			return schema.Params{}, nil, fmt.Errorf("--set: %s is given twice", name)
 		}

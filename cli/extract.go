@@ -52,7 +52,8 @@ func newExtractCommand(*settings) *cobra.Command {
 	flags := e.cmd.Flags()
 	flags.StringVarP(&e.output, "output", "o", "-", "the file to write, or - for standard output")
 	writesAs(flags, "output", files.JSONLines)
-	flags.StringVarP(&e.machine, "machine", "m", "dsp4", "whose classes the ops get: a built-in machine, or a machine file")
+	flags.StringVarP(&e.machine, "machine", "m", "dsp4",
+		"whose classes the ops get: a built-in machine, or a machine file")
 	flags.BoolVar(&e.functions, "functions", false, "write whole functions, for schedule --global")
 	flags.BoolVar(&e.loops, "loops", false, "write innermost loops, which schedule then pipelines")
 	e.cmd.MarkFlagsMutuallyExclusive("functions", "loops")
@@ -138,8 +139,10 @@ func (e *extraction) run() error {
 	switch {
 	case e.functions:
 		return extractKind[*motion.Function]{
-			noun:     "functions",
-			extract:  func(module *ir.Module) ([]*motion.Function, error) { return llvm.Functions(e.cmd.Context(), module, m) },
+			noun: "functions",
+			extract: func(module *ir.Module) ([]*motion.Function, error) {
+				return llvm.Functions(e.cmd.Context(), module, m)
+			},
 			size:     (*motion.Function).Size,
 			function: func(f *motion.Function) string { return f.Name },
 			distinct: motion.Distinct,
@@ -208,7 +211,7 @@ func (k extractKind[T]) run(e *extraction) error {
 	}
 	found := len(items)
 	if found == 0 {
-		return fmt.Errorf("found no %s: the files have none that compute anything, or the optimiser dropped all as unused", k.noun)
+		return fmt.Errorf("found no %s: the files have none, or the optimiser dropped all as unused", k.noun)
 	}
 	items = slices.DeleteFunc(items, func(item T) bool { return k.size(item) < e.minOps || k.size(item) > e.maxOps })
 	sized := len(items)
@@ -218,7 +221,8 @@ func (k extractKind[T]) run(e *extraction) error {
 	if !e.keepDuplicates {
 		items = k.distinct(items)
 	}
-	e.cmd.PrintErrf("%s found: %d; left out: %d by size, %d as duplicates\n", k.noun, found, found-sized, sized-len(items))
+	e.cmd.PrintErrf("%s found: %d; left out: %d by size, %d as duplicates\n",
+		k.noun, found, found-sized, sized-len(items))
 	return k.split(e, items)
 }
 

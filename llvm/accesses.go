@@ -179,7 +179,8 @@ func commonPath(paths []string) string {
 func (a *Accesses) origin(pointer string, in *ir.Instruction) string {
 	name := strings.ReplaceAll(pointer, "/", `\2F`)
 	param, isParam := a.params[pointer]
-	isOwn := slices.ContainsFunc(param.Attrs, func(attr string) bool { return attr == "noalias" || strings.HasPrefix(attr, "byval") }) ||
+	isPrivate := func(attr string) bool { return attr == "noalias" || strings.HasPrefix(attr, "byval") }
+	isOwn := slices.ContainsFunc(param.Attrs, isPrivate) ||
 		in != nil && (in.Opcode == "alloca" || in.Has("noalias"))
 	switch {
 	case isOwn && a.escapes(pointer):

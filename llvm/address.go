@@ -22,7 +22,7 @@ func opaque(name string) linear { return linear{terms: map[string]int64{name: 1}
 
 // plus returns l + scale·other.
 func (l linear) plus(scale int64, other linear) linear {
-	sum := linear{terms: make(map[string]int64, len(l.terms)+len(other.terms)), constant: l.constant + scale*other.constant}
+	sum := linear{make(map[string]int64, len(l.terms)+len(other.terms)), l.constant + scale*other.constant}
 	maps.Copy(sum.terms, l.terms)
 	for name, factor := range other.terms {
 		if sum.terms[name] += scale * factor; sum.terms[name] == 0 {

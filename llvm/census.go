@@ -12,7 +12,8 @@ import (
 	"slotwise/sim/corpus"
 )
 
-// Census records what became of the intrinsics and loops in some modules, so that nothing is guessed or lost in silence.
+// Census records what became of the intrinsics and loops in some modules,
+// so that nothing is guessed or lost in silence.
 // Several goroutines may add to one.
 type Census struct {
 	Machine *sim.Machine
@@ -70,7 +71,8 @@ func (c *Census) Notices() []string {
 		notices = append(notices, fmt.Sprintf(format, strings.Join(guessed, ", ")))
 	}
 	if len(calls) > 0 {
-		notices = append(notices, "these intrinsics count as calls, unless `maps` names them: "+strings.Join(calls, ", "))
+		notices = append(notices,
+			"these intrinsics count as calls, unless `maps` names them: "+strings.Join(calls, ", "))
 	}
 	byReason := map[string][]string{}
 	for _, loop := range c.skipped {
@@ -78,7 +80,8 @@ func (c *Census) Notices() []string {
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		names := byReason[reason]
-		notices = append(notices, fmt.Sprintf("loops left out for %s: %d, such as %s", reason, len(names), slices.Min(names)))
+		notices = append(notices,
+			fmt.Sprintf("loops left out for %s: %d, such as %s", reason, len(names), slices.Min(names)))
 	}
 	return notices
 }

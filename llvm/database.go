@@ -2,6 +2,7 @@ package llvm
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -61,7 +62,8 @@ func ReadDatabase(path string) (sources []Source, notices []string, err error) {
 		return nil, nil, files.Errorf(path, 0, "it names no file of %s", CFiles)
 	}
 	if len(others) > 0 {
-		notices = append(notices, files.Errorf(path, 0, "files left out as not C or C++: %d, such as %s", len(others), others[0]).Error())
+		const format = "%s: files left out as not C or C++: %d, such as %s"
+		notices = append(notices, fmt.Sprintf(format, path, len(others), others[0]))
 	}
 	if len(dropped) > 0 {
 		list := strings.Join(slices.Sorted(maps.Keys(dropped)), " ")
@@ -117,15 +119,22 @@ var (
 	ignoredPairs = []string{"-o", "-MF", "-MT", "-MQ", "-MJ"}
 	droppedPairs = []string{"-Xclang", "-mllvm", "-Xassembler", "-Xlinker", "-include-pch", "--param", "-arch"}
 
-	keptFlag = regexp.MustCompile(`^-(std=.*|stdlib=.*|ansi|nostdinc(\+\+)?|pthread` +
-		`|m(arch|cpu|tune|fpu|float-abi|abi)=.*|m(32|64|thumb|arm|v\d+t?|hvx.*|(no-)?(s?sse|avx|fma|bmi|popcnt|f16c).*)` +
-		`|f(no-)?(freestanding|builtin(-.*)?|strict-aliasing|fast-math|math-errno|wrapv|(un)?signed-char|short-(enums|wchar)` +
-		`|ms-extensions|exceptions|rtti|gnu89-inline)|ffp-contract=(on|off|fast))$`)
+	keptFlag = anyFlag(`std=.* stdlib=.* ansi nostdinc(\+\+)? pthread
+		m(arch|cpu|tune|fpu|float-abi|abi)=.* m(32|64|thumb|arm|v\d+t?|hvx.*) m(no-)?(s?sse|avx|fma|bmi|popcnt|f16c).*
+		f(no-)?(freestanding|builtin(-.*)?|ms-extensions|exceptions|rtti|gnu89-inline)
+		f(no-)?(strict-aliasing|wrapv|(un)?signed-char|short-enums|short-wchar)
+		f(no-)?(fast-math|math-errno) ffp-contract=(on|off|fast)`)
 	// ignoredFlag matches what extract decides for itself, or what cannot change a region.
-	ignoredFlag = regexp.MustCompile(`^-([OgWM].*|[cSw]|pipe|pedantic.*|f(no-)?(PI[CE]|pi[ce]|diagnostics-.*|color-.*|.*-sections|visibility.*))$`)
+	ignoredFlag = anyFlag(`[OgWM].* [cSw] pipe pedantic.*
+		f(no-)?(PI[CE]|pi[ce]|diagnostics-.*|color-.*|.*-sections|visibility.*)`)
 	// crossCompiler matches a name such as arm-none-eabi-gcc, which gives the target.
-	crossCompiler = regexp.MustCompile(`^(\w+(?:-\w+){1,3})-(?:gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(?:-[\d.]+)?(?:\.exe)?$`)
+	crossCompiler = regexp.MustCompile(`^(\w+(?:-\w+){1,3})-(?:g?cc|clang|(?:g|c|clang)\+\+)(?:-[\d.]+)?$`)
 )
+
+// anyFlag matches a hyphen and then one of some patterns, which have spaces between them.
+func anyFlag(patterns string) *regexp.Regexp {
+	return regexp.MustCompile("^-(" + strings.Join(strings.Fields(patterns), "|") + ")$")
+}
 
 // flags returns those of a command's words that clang needs, and adds to dropped the flags that it does not know.
 func (c compileCommand) flags(words []string, dropped map[string]bool) (flags []string) {
@@ -172,7 +181,8 @@ func prefixAmong(word string, flags []string) string {
 	return ""
 }
 
-// locate returns a flag's path as seen from here. A header that is not in the command's folder is left to the search path.
+// locate returns a flag's path as seen from here. A header that is not in the command's folder is left
+// to the search path.
 func (c compileCommand) locate(flag, path string) string {
 	resolved := resolve(c.Directory, path)
 	if _, err := os.Stat(resolved); err != nil && (flag == "-include" || flag == "-imacros") {

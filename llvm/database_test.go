@@ -29,10 +29,12 @@ func TestDatabaseGivesEachFileItsFlags(t *testing.T) {
 	if got := fmt.Sprint(sources); got != want || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if len(notices) != 2 || !strings.HasSuffix(notices[0], "start.S") || !strings.HasSuffix(notices[1], ": -Xclang -load -fipa-pta") {
+	if len(notices) != 2 || !strings.HasSuffix(notices[0], "start.S") ||
+		!strings.HasSuffix(notices[1], ": -Xclang -load -fipa-pta") {
 		t.Errorf("the notices are %q", notices)
 	}
-	if _, _, err := llvm.ReadDatabase("bad.json"); err == nil || !strings.HasPrefix(err.Error(), "bad.json: entry 1: ") {
+	if _, _, err := llvm.ReadDatabase("bad.json"); err == nil ||
+		!strings.HasPrefix(err.Error(), "bad.json: entry 1: ") {
 		t.Errorf("got %v", err)
 	}
 }

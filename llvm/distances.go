@@ -102,7 +102,8 @@ func (t *loopTranslator) carriedDeps(code []corpus.Instruction, within []sim.Dep
 		from, to := place[dep.From], place[dep.To]
 		preds[to], succs[from] = append(preds[to], from), append(succs[from], to)
 	}
-	// implied[a][b] is the least distance of a path from a to b. Its first edge has the latency that a direct one would.
+	// implied[a][b] is the least distance of a path from a to b.
+	// Its first edge has the latency that a direct one would.
 	implied := make([][]int, len(ops))
 	for a := len(ops) - 1; a >= 0; a-- {
 		row, earlier := slices.Repeat([]int{never}, len(ops)), code[ops[a]].Access

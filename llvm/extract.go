@@ -126,7 +126,8 @@ func selectFor(machine *sim.Machine, block corpus.Block) (corpus.Block, error) {
 	block = block.Select(style)
 	for _, in := range block.Code {
 		if _, known := corpus.Class(machine, in.Opcode); !known && in.Class == "" {
-			return block, fmt.Errorf("%s: machine %q has no class for %s; name one in its file, as in `maps: {%s: CLASS}`",
+			const format = "%s: machine %q has no class for %s; name one in its file, as in `maps: {%s: CLASS}`"
+			return block, fmt.Errorf(format,
 				block.Name, machine.Name, cmp.Or(in.Intrinsic, in.Opcode), corpus.GenericClass(in.Opcode))
 		}
 	}

@@ -33,7 +33,8 @@ func Functions(ctx context.Context, m *ir.Module, machine *sim.Machine) ([]*moti
 	return functions, nil
 }
 
-func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges map[[2]string]float64) (*motion.Function, error) {
+func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine,
+	edges map[[2]string]float64) (*motion.Function, error) {
 	t, live := translator{NewAccesses(m, f), machine}, reachable(f)
 	function := &motion.Function{Name: functionName(m, f)}
 	// A slot in the frame is a constant distance from the stack pointer, and takes no register.
@@ -75,7 +76,8 @@ func translateFunction(m *ir.Module, f *ir.Function, machine *sim.Machine, edges
 			block.Use = slices.DeleteFunc(slices.Clone(end.Locals), isConstant)
 		}
 		for _, label := range slices.Compact(slices.Sorted(slices.Values(end.Labels))) {
-			block.Next = append(block.Next, motion.Edge{To: label[1:], Probability: edges[[2]string{basic.Label, label}]})
+			block.Next = append(block.Next,
+				motion.Edge{To: label[1:], Probability: edges[[2]string{basic.Label, label}]})
 		}
 		function.Blocks = append(function.Blocks, block)
 	}

@@ -122,7 +122,8 @@ func (b *body) convert(i int, block *ir.Block) {
 		}
 	}
 	branch, successors := block.Terminator(), b.successors(i)
-	if len(branch.Locals) > 0 && slices.ContainsFunc(branch.Labels, func(label string) bool { return !b.contains(label) }) {
+	isOutside := func(label string) bool { return !b.contains(label) }
+	if len(branch.Locals) > 0 && slices.ContainsFunc(branch.Labels, isOutside) {
 		b.exits = append(b.exits, exit{b.and(guard, branch.Locals[0]).name, len(b.code)})
 	}
 	for _, next := range successors {

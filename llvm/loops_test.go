@@ -14,7 +14,8 @@ import (
 	"slotwise/sim/modulo"
 )
 
-// outline shows each op's class and how many values it reads, then the dependences across iterations as FROM>TO@DISTANCE.
+// outline shows each op's class and how many values it reads,
+// then the dependences across iterations as FROM>TO@DISTANCE.
 func outline(r *sim.Region) string {
 	var words []string
 	producer := map[string]int{}
@@ -126,7 +127,8 @@ out:
 			copy(path[i][:], slices.Repeat([]int{far}, n))
 		}
 		for _, dep := range loops[0].Deps {
-			if path[dep.From][dep.To] = min(path[dep.From][dep.To], dep.Distance); !meet(dep.From, dep.To, dep.Distance) {
+			path[dep.From][dep.To] = min(path[dep.From][dep.To], dep.Distance)
+			if !meet(dep.From, dep.To, dep.Distance) {
 				t.Fatalf("%v is needless in\n%s", dep, text)
 			}
 		}
@@ -137,8 +139,10 @@ out:
 		for from := range accesses {
 			for to := range accesses {
 				for distance := range 40 {
-					if from != to && (distance > 0 || from < to) && meet(from, to, distance) && path[from][to] > distance {
-						t.Fatalf("%d meets %d at distance %d, and %v misses it in\n%s", from, to, distance, loops[0].Deps, text)
+					if from != to && (distance > 0 || from < to) && meet(from, to, distance) &&
+						path[from][to] > distance {
+						t.Fatalf("%d meets %d at distance %d, and %v misses it in\n%s",
+							from, to, distance, loops[0].Deps, text)
 					}
 				}
 			}

@@ -138,10 +138,13 @@ func Blocks(m *ir.Module, machine *sim.Machine) []corpus.Block {
 		t, function := translator{NewAccesses(m, f), machine}, functionName(m, f)
 		for _, basic := range f.Blocks {
 			for rest, count := basic.Instructions, 1; len(rest) > 0; count++ {
-				end := slices.IndexFunc(rest, func(in *ir.Instruction) bool { return in.IsTerminator() || t.opcode(in) == "call" })
+				end := slices.IndexFunc(rest, func(in *ir.Instruction) bool {
+					return in.IsTerminator() || t.opcode(in) == "call"
+				})
 				block := t.translate(rest[:end])
 				block.Function, block.Name = function, function+":"+basic.Label[1:]
-				block.LoopBody = end == len(basic.Instructions)-1 && slices.Contains(basic.Terminator().Labels, basic.Label)
+				isWhole := end == len(basic.Instructions)-1
+				block.LoopBody = isWhole && slices.Contains(basic.Terminator().Labels, basic.Label)
 				if count > 1 {
 					block.Name += "#" + strconv.Itoa(count)
 				}

@@ -66,7 +66,8 @@ func ReadClaims(path string, regions []*sim.Region) ([]*Claim, error) {
 		return nil, err
 	}
 	if i := slices.Index(claims, nil); i >= 0 {
-		return nil, files.Errorf(path, 0, "it has no schedule of region %q; each region needs one, or the sums would not compare", names[i])
+		return nil, files.Errorf(path, 0,
+			"it has no schedule of region %q; each region needs one, or the sums would not compare", names[i])
 	}
 	return claims, nil
 }
@@ -86,7 +87,8 @@ func (c *Claim) Schedule(g *sim.Graph) (sim.Schedule, error) {
 			choice = c.Choices[op]
 		}
 		if count := len(g.Patterns[g.Nodes[op].Class]); choice < 0 || choice >= count {
-			return s, c.Errorf("region %q: op %d must take an alternative from 0 to %d, not %d", c.Name, op, count-1, choice)
+			return s, c.Errorf("region %q: op %d must take an alternative from 0 to %d, not %d",
+				c.Name, op, count-1, choice)
 		}
 		s.Set(int32(op), int32(cycle), choice)
 	}
@@ -110,7 +112,7 @@ func (c *Claim) check(m *sim.Machine, r *sim.Region, g *sim.Graph) (sim.Schedule
 	case c.II != nil:
 		return s, c.Errorf(`region %q is no loop, so its schedule has no "ii"`, c.Name)
 	case c.Choices == nil && g.HasChoices && !chooseAlternatives(g, s):
-		return s, c.Errorf(`region %q: found no alternatives that fit these cycles; if there are some, give them as "choices"`, c.Name)
+		return s, c.Errorf(`region %q: found no alternatives that fit these cycles; give any as "choices"`, c.Name)
 	}
 	verdict, err := sim.Check(m, r, s)
 	if mistake, ok := errors.AsType[*files.Error](err); ok { // which names the region's file
@@ -119,7 +121,8 @@ func (c *Claim) check(m *sim.Machine, r *sim.Region, g *sim.Graph) (sim.Schedule
 	if err != nil {
 		return s, c.Errorf("%v", err)
 	}
-	return s, errors.Join(c.Confirm("cycles", c.Cycles, verdict.Cycles), c.Confirm("registers", c.Registers, verdict.Registers))
+	return s, errors.Join(c.Confirm("cycles", c.Cycles, verdict.Cycles),
+		c.Confirm("registers", c.Registers, verdict.Registers))
 }
 
 // chooseAlternatives looks for a pattern for each op with which a schedule fits, by backtracking in order of issue.

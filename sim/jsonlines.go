@@ -19,7 +19,10 @@ import (
 
 var strictJSON = json.JoinOptions(
 	json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
-	json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(decodeWhole[int]), json.UnmarshalFromFunc(decodeWhole[int64]), json.UnmarshalFromFunc(decodeOps))))
+	json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFromFunc(decodeWhole[int]),
+		json.UnmarshalFromFunc(decodeWhole[int64]),
+		json.UnmarshalFromFunc(decodeOps))))
 
 // An opChunk holds some of a region's ops until their number is known.
 type opChunk [1024]Op
@@ -130,7 +133,8 @@ func explainJSON(file string, text []byte, base, line int, err error, keys []str
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		at, column := place(syntax.ByteOffset)
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return files.Errorf(file, at, "%s%q is given twice", within(syntax.JSONPointer.Parent()), syntax.JSONPointer.LastToken())
+			return files.Errorf(file, at, "%s%q is given twice", within(syntax.JSONPointer.Parent()),
+				syntax.JSONPointer.LastToken())
 		}
 		// A missing bracket shows only on a later line, so the object's own comes first.
 		return files.Errorf(file, line, "not valid JSON: %v, at line %d, column %d", syntax.Err, at, column)
@@ -146,7 +150,8 @@ func explainJSON(file string, text []byte, base, line int, err error, keys []str
 	case wrong.Err != nil:
 		return files.Errorf(file, line, "%q: %v", path[1:], wrong.Err)
 	default:
-		return files.Errorf(file, line, "%q needs %s, found %s", path[1:], neededKinds[wrong.GoType.Kind()], foundKinds[wrong.JSONKind])
+		return files.Errorf(file, line, "%q needs %s, found %s", path[1:], neededKinds[wrong.GoType.Kind()],
+			foundKinds[wrong.JSONKind])
 	}
 }
 
@@ -158,8 +163,11 @@ func within(path jsontext.Pointer) string {
 }
 
 var neededKinds = map[reflect.Kind]string{
-	reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Float64: "a number", reflect.String: "text in quotes",
-	reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+	reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Float64: "a number",
+	reflect.String: "text in quotes", reflect.Bool: "true or false",
+	reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
 }
 
-var foundKinds = map[jsontext.Kind]string{'t': "true", 'f': "false", '"': "text", '0': "a number", '{': "an object", '[': "a list"}
+var foundKinds = map[jsontext.Kind]string{
+	't': "true", 'f': "false", '"': "text", '0': "a number", '{': "an object", '[': "a list",
+}

@@ -60,12 +60,14 @@ func TestThePolicyBeatsCriticalPath(t *testing.T) {
 		}
 		return filepath.Join(dir, name)
 	}
-	program, regions := filepath.Join(dir, "slotwise"), write("test.jsonl", sim.EncodeRegions(corpus.Builtin(m, corpus.Test, 100)))
+	program := filepath.Join(dir, "slotwise")
+	regions := write("test.jsonl", sim.EncodeRegions(corpus.Builtin(m, corpus.Test, 100)))
 	run(t, "go", "build", "-o", program, "slotwise/cmd/slotwise")
 	run(t, python, "-c", checkWrapper, program, regions)
 
 	schedules := write("mine.jsonl", run(t, python, "train.py", "--program", program, "--updates", "12", regions))
-	rows := bytes.Split(run(t, program, "compare", "--json", "-s", "critical-path", "--schedules", schedules, regions), []byte("\n"))
+	printed := run(t, program, "compare", "--json", "-s", "critical-path", "--schedules", schedules, regions)
+	rows := bytes.Split(printed, []byte("\n"))
 	var row struct {
 		Speedup float64
 		P       float64 `json:"p_value"`

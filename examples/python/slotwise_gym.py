@@ -52,7 +52,7 @@ class Client:
         return self._ask({"reset": np.asarray(items).tolist()})
 
     def step(self, actions: Sequence[int] | Array, reset: Sequence[int] | Array | None = None) -> Batch:
-        """Takes one candidate in each slot, and then starts any new items. A slot whose episode has ended needs SKIP."""
+        """Takes a candidate in each slot, or SKIP where the episode has ended, and then starts any new items."""
         request = {"step": np.asarray(actions).tolist()}
         if reset is not None:
             request["reset"] = np.asarray(reset).tolist()

@@ -30,7 +30,7 @@ class Rollout:
 
 
 def play(client: Client, items: Array, weights: Array, random: np.random.Generator | None) -> Rollout:
-    """Plays the items side by side. A candidate's logit is its features times the weights. With no random, it is greedy."""
+    """Plays the items side by side, greedily if random is None. A logit is features times weights."""
     batch = client.reset(items)
     results = list(batch.results)
     scores = np.zeros((len(items), len(weights)), np.float32)

@@ -57,8 +57,9 @@ func ReadText(path string, limit int64) ([]byte, error) {
 		text.Grow(int(info.Size()) + bytes.MinRead)
 	}
 	content, isGzip, err := unpack(path, file)
-	if err == nil { // a pipe has no size, so the limit holds while reading too
-		_, err = text.ReadFrom(io.LimitReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), limit+1))
+	if err == nil {
+		content = transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+		_, err = text.ReadFrom(io.LimitReader(content, limit+1)) // a pipe has no size to go by
 	}
 	switch {
 	case err != nil && isGzip:
@@ -84,7 +85,8 @@ func unpack(path string, file io.Reader) (content io.Reader, isGzip bool, err er
 		content, err = gzip.NewReader(buffered)
 		return content, true, err
 	case archives[string(start)] != "":
-		return nil, false, Errorf(path, 0, "the file is packed with %s; unpack it, or use gzip", archives[string(start)])
+		return nil, false, Errorf(path, 0, "the file is packed with %s; unpack it, or use gzip",
+			archives[string(start)])
 	}
 	return buffered, false, nil
 }

@@ -1,4 +1,5 @@
-// Package env serves a task's episodes to another process, many steps at a time. The protocol is in the manual's page on environments.
+// Package env serves a task's episodes to another process, many steps at a time.
+// The protocol is in the manual's page on environments.
 package env
 
 import (
@@ -20,7 +21,8 @@ type Environment struct {
 // Episode is one play of an item.
 type Episode struct {
 	models.Episode
-	// Result returns what a finished episode made, once the task's checker has accepted it, as the keys of a JSON object.
+	// Result returns what a finished episode made, once the task's checker has accepted it,
+	// as the keys of a JSON object.
 	Result func() (map[string]any, error)
 }
 
@@ -66,7 +68,8 @@ func (f Features) Check(c models.Config) error {
 	named := [...]int{len(f.Node), len(f.Edge), len(f.Candidate), len(f.Global), len(f.Stage)}
 	read := [...]int{c.NodeFeatures, c.EdgeTypes, c.CandidateFeatures, c.GlobalFeatures, c.StageFeatures}
 	if named != read {
-		return fmt.Errorf("task %s names %v node, edge, candidate, global and stage features, but has %v", c.Task, named, read)
+		return fmt.Errorf("task %s names %v node, edge, candidate, global and stage features, but has %v",
+			c.Task, named, read)
 	}
 	return nil
 }

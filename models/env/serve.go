@@ -114,7 +114,8 @@ func (s *server) check(r request) error {
 		case o == nil:
 			return fmt.Errorf("slot %d has no decision to make, so its action must be %d", i, skip)
 		case action < 0 || action >= len(o.Candidates):
-			return fmt.Errorf("slot %d: the candidates are numbered from 0 to %d, not %d", i, len(o.Candidates)-1, action)
+			return fmt.Errorf("slot %d: the candidates are numbered from 0 to %d, not %d",
+				i, len(o.Candidates)-1, action)
 		}
 	}
 	return nil
@@ -144,7 +145,8 @@ func (s *server) play(r request) error {
 	return s.each(r.Reset, func(slot *slot, _ int) { slot.Reset() })
 }
 
-// each acts on the slots that a list does not skip, on all cores. It finds their next decisions, or records their results.
+// each acts on the slots that a list does not skip, on all cores. It finds their next decisions,
+// or records their results.
 func (s *server) each(list []int, act func(*slot, int)) error {
 	const slotsInPart = 32 // enough to be worth waking a core for
 	work := func(first int) {

@@ -33,7 +33,8 @@ func (c *countdown) Observe() *models.Observation {
 func talk(t *testing.T, options Options, requests ...string) string {
 	t.Helper()
 	one := Table("x  A number")
-	e := Environment{Features: Features{Node: one, Candidate: one, Global: one, Stage: one}, Items: []string{"0", "1", "2", "3"}}
+	e := Environment{Features: Features{Node: one, Candidate: one, Global: one, Stage: one},
+		Items: []string{"0", "1", "2", "3"}}
 	e.Start = func(item int) (Episode, error) {
 		c := &countdown{start: item}
 		return Episode{c, func() (map[string]any, error) { return map[string]any{"left": c.left}, nil }}, nil
@@ -88,7 +89,8 @@ func TestAMistakeIsAnsweredAndChangesNothing(t *testing.T) {
 		`step`:                               "expected a JSON object",
 	} {
 		replies := strings.Split(talk(t, Options{}, reset, request, look), "\n")
-		if !strings.HasPrefix(replies[1], `{"error":`) || !strings.Contains(replies[1], want) || replies[2] != unchanged {
+		if !strings.HasPrefix(replies[1], `{"error":`) || !strings.Contains(replies[1], want) ||
+			replies[2] != unchanged {
 			t.Errorf("%s: %q", request, replies[1:])
 		}
 	}

@@ -40,8 +40,8 @@ func Notices(m *sim.Machine, regions []*sim.Region) []string {
 			}
 		}
 		if value, found := r.StrayLiveOut(); found {
-			notice := r.Errorf(`"live_out" names %q, which no op defines or uses; it holds a register throughout`, value)
-			strays = append(strays, notice.Error())
+			const format = `"live_out" names %q, which no op defines or uses; it holds a register throughout`
+			strays = append(strays, r.Errorf(format, value).Error())
 		}
 	}
 	if len(strays) > 1 {

@@ -9,7 +9,8 @@ import (
 
 // A demand is what ops need of one resource or pool, cut into blocks of a period's length.
 // No more than capacity units of blocks start in any period, since they would all overlap.
-// A period above 1 catches what counting single cycles misses: that an unpipelined unit cannot use an odd cycle left over.
+// A period above 1 catches what counting single cycles misses:
+// that an unpipelined unit cannot use an odd cycle left over.
 type demand struct {
 	capacity, period int32
 	blocks           [][]sim.Hold // by class: the first cycle of each block

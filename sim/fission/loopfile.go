@@ -12,7 +12,8 @@ import (
 // MaxFileBytes bounds a file of loops.
 const MaxFileBytes = 256 << 20
 
-var loopKeys = strings.Fields("name trips arrays ops stride irregular overlaps kind bytes args when unless array offset reduces live_out")
+var loopKeys = strings.Fields(`name trips arrays ops stride irregular overlaps
+	kind bytes args when unless array offset reduces live_out`)
 
 // ParseLoops reads JSON Lines, one loop a line, with unique names. Errors name file.
 func ParseLoops(file string, text []byte) ([]*Loop, error) {

@@ -27,7 +27,9 @@ func environment(j *task.Job) (*env.Environment, error) {
 			return env.Episode{}, err
 		}
 		episode := NewEpisode(fission.NewModel(g, targets[0]))
-		return env.Episode{Episode: episode, Result: func() (map[string]any, error) { return episode.result(all[i]) }}, nil
+		return env.Episode{Episode: episode, Result: func() (map[string]any, error) {
+			return episode.result(all[i])
+		}}, nil
 	}
 	return e, nil
 }

@@ -18,7 +18,7 @@ func (o Options) Features() env.Features {
 			env.Repeat(victimNames, "earlier", "same", "next", "later"), env.Table(companionNames)),
 		Global: slices.Concat(env.Table(globalNames), env.Repeat(globalPoolNames, pools...)),
 		Stage: slices.Concat(
-			env.Repeat("holds_# The share of the resource that the candidate would hold in cycle # of the window", cycles...),
+			env.Repeat("holds_# The share of the pool that the candidate would hold in cycle # of 8", cycles...),
 			env.Repeat("held_# The share that is held in cycle #", cycles...),
 			env.Repeat("wanted_# The share that other ops want in cycle #", cycles...),
 			env.Table(stageNames)),
