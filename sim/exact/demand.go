@@ -15,6 +15,7 @@ type demand struct {
 	capacity, period int32
 	blocks           [][]sim.Hold // by class: the first cycle of each block
 	delays           []int32      // by class: how much later a block may come; nil if none may
+	pool             []int32      // the resources
 }
 
 // maxPeriod bounds the cost of a relaxation, which is solved once for each cycle of a period.
@@ -84,9 +85,9 @@ func appendCertain(all []demand, g *sim.Graph, classes [][]sim.Pattern, pool []i
 	if byClass == nil {
 		return all
 	}
-	all = append(all, demand{capacity: capacity(g, pool), period: 1, blocks: byClass})
+	all = append(all, demand{pool: pool, capacity: capacity(g, pool), period: 1, blocks: byClass})
 	for _, period := range runLengths(byClass) {
-		d := demand{capacity: capacity(g, pool), period: period, blocks: make([][]sim.Hold, len(byClass))}
+		d := demand{pool: pool, capacity: capacity(g, pool), period: period, blocks: make([][]sim.Hold, len(byClass))}
 		for class, holds := range byClass {
 			d.blocks[class] = blocks(holds, period)
 		}
@@ -97,7 +98,7 @@ func appendCertain(all []demand, g *sim.Graph, classes [][]sim.Pattern, pool []i
 
 // appendLoose adds a demand for the least that ops hold of a pool, if their patterns hold that in different cycles.
 func appendLoose(all []demand, g *sim.Graph, classes [][]sim.Pattern, pool []int32) []demand {
-	d := demand{capacity: capacity(g, pool), period: 1}
+	d := demand{pool: pool, capacity: capacity(g, pool), period: 1}
 	d.blocks, d.delays = make([][]sim.Hold, len(classes)), make([]int32, len(classes))
 	isLoose := false
 	for class, patterns := range classes {

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,4 +59,39 @@ func TestExplanationsAreTrue(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAComparisonNamesTheBoundAndMarksDifferences(t *testing.T) {
+	machine, err := sim.ParseMachine("m.yaml", []byte(`
+name: m
+issue_width: 2
+resources: {shifter: 1}
+classes: {shift: {latency: 1, uses: [{resource: shifter}]}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	region := &sim.Region{Name: "r", Ops: slices.Repeat([]sim.Op{{Class: "shift"}}, 93)}
+	graph, err := sim.Lower(machine, region)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := view.Picture{Machine: machine, Region: region, Graph: graph, Schedule: sched.Lookup("source").Schedule(graph)}
+	b := a
+	b.Schedule = a.Schedule.Clone()
+	b.Schedule.Issue[4], b.Schedule.Issue[7] = b.Schedule.Issue[7], b.Schedule.Issue[4]
+	figure, err := view.Comparison(a, b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]int{
+		"Lower bound: 93 cycles, set by the demand for shifter ×1. The critical path takes 1.": 2,
+		"differ in 2 of 93 ops": 2,
+		"differ in cycle":       4,
+		"differ in cycle 7<":    2,
+		`viewBox="0 0 1080 `:    1,
+	} {
+		if got := bytes.Count(figure, []byte(text)); got != want {
+			t.Errorf("%q stands %d times, want %d", text, got, want)
+		}
+	}
 }
