@@ -1,112 +1,182 @@
 package report
 
 import (
+	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 
+	"slotwise/sim/view/svg"
 	"slotwise/store"
 )
 
-// series is one line of a figure, with a band where its seeds differ.
-type series struct {
-	label  string
-	colour string
-	points []store.CurvePoint
+var (
+	tickText  = svg.Style{Anchor: "end", Faint: true}
+	axisTitle = svg.Style{Anchor: "middle", Bold: true}
+)
+
+func widest(style svg.Style, texts []string) float64 {
+	width := 0.0
+	for _, text := range texts {
+		width = max(width, style.TextWidth(text))
+	}
+	return width
 }
 
-// curvesFigure plots a metric against iterations. Labelled series get a legend beneath.
-func curvesFigure(metric string, all []series, width, height float64) template.HTML {
-	all = slices.DeleteFunc(all, func(s series) bool { return len(s.points) == 0 })
-	if len(all) == 0 {
-		return ""
-	}
-	const left, right, top, bottom, legendLine = 58, 18, 30, 38, 19
-	x, y := emptyScale(left, width-right), emptyScale(height-bottom, top)
+// drawing returns the chart as SVG, with its axes' titles and a legend.
+func (ch *chart) drawing() []byte {
+	const width, top, bottom = 900.0, 14.0, 330.0
+	x, y := emptyScale(0, 0), emptyScale(bottom, top)
 	x.include(0)
 	x.include(1)
-	legend := 0.0
-	for _, s := range all {
-		for _, point := range s.points {
-			x.include(float64(point.Iteration))
-			y.include(point.Least)
-			y.include(point.Most)
-		}
-		if s.label != "" {
-			legend += legendLine
-		}
+	y.log = ch.Log
+	lines := ch.visible()
+	for _, s := range lines {
+		x.include(float64(slices.Max(s.Iterations)))
+		y.include(slices.Min(s.Least))
+		y.include(slices.Max(s.Most))
+	}
+	if len(lines) == 0 {
+		y.include(1)
+	}
+	if ch.Zoom != nil {
+		x.low, x.high = ch.Zoom[0], ch.Zoom[1]
 	}
 	y.pad(0.06)
 
-	c := newCanvas(width, height+legend+2, metric+" by iteration")
-	c.heading(left, 16, "start", metric)
-	for _, tick := range y.ticks(int(height/50), 0) {
-		c.line(x.from, y.at(tick), x.to, y.at(tick), ".1")
-		c.text(left-8, y.at(tick)+4, "end", tickLabel(tick))
+	var c svg.Canvas
+	title := ch.Metric
+	if ch.Log {
+		title += " (log scale)"
 	}
-	c.line(x.from, y.from, x.to, y.from, ".4")
-	for _, tick := range x.ticks(int(width/70), 1) {
-		c.line(x.at(tick), y.from, x.at(tick), y.from+4, ".4")
-		c.text(x.at(tick), y.from+17, "middle", tickLabel(tick))
+	c.Put(`<g transform="rotate(-90)">`)
+	titleEnd := c.Paragraph(-(top+bottom)/2, svg.Margin, bottom-top, axisTitle, title)
+	c.Put("</g>")
+	yTicks := y.ticks(6, 0)
+	yLabels := tickLabels(yTicks)
+	x.from = titleEnd + widest(tickText, yLabels) + 14
+	x.to = width - svg.Margin - tickText.TextWidth(digits(x.high, 7))/2
+	for i, tick := range yTicks {
+		c.Line(x.from, y.at(tick), x.to, y.at(tick), 0.1)
+		c.Text(x.from-8, y.at(tick), tickText, yLabels[i])
 	}
-	c.text((x.from+x.to)/2, y.from+33, "middle", "iteration")
-	if metric == "speedup" && y.low < 1 && y.high > 1 {
-		c.put(`<path d="%s" stroke="currentColor" stroke-opacity=".55" stroke-dasharray="4 4"/>`, path{}.to(x.from, y.at(1)).to(x.to, y.at(1)))
-		c.text(x.to, y.at(1)+14, "end", "baseline")
+	end := drawBottomAxis(&c, x, bottom, 1, "iteration")
+
+	var keys []svg.Key
+	for _, s := range lines {
+		keys = append(keys, svg.Key{Text: s.Label, Draw: func(x, y float64) { s.sample(&c, x, y) }})
 	}
-	for _, s := range slices.Backward(all) { // the best ends on top
-		s.draw(c, x, y)
+	if ch.Baseline != nil && y.low < *ch.Baseline && *ch.Baseline < y.high {
+		baseline := series{Colour: "currentColor", Dash: []float64{2, 4}}
+		baseline.stroke(&c, svg.Path{}.To(x.from, y.at(*ch.Baseline)).To(x.to, y.at(*ch.Baseline)))
+		keys = append(keys, svg.Key{Text: "baseline", Draw: func(x, y float64) { baseline.sample(&c, x, y) }})
 	}
-	for i, s := range all {
-		if at := height + float64(i)*legendLine + 12; s.label != "" {
-			c.put(`<path d="%s" stroke="%v" stroke-width="3" stroke-linecap="round"/>`, path{}.to(left, at).to(left+16, at), s.colour)
-			c.text(left+24, at+4, "start", shorten(s.label, int((width-left-right)/6.3)))
+	for _, s := range slices.Backward(lines) { // the best ends on top
+		s.draw(&c, x, y)
+	}
+	const room = width - 2*svg.Margin
+	end = c.Legend(svg.Margin, end+6, room, keys)
+	if slices.ContainsFunc(lines, series.hasBand) {
+		const note = "A line is the mean over seeds, in a band from the lowest to the highest."
+		end = c.Paragraph(svg.Margin, end+4, room, svg.Style{Faint: true}, note)
+	}
+	return c.Figure(width, end+svg.Margin, ch.Metric+" by iteration")
+}
+
+// drawBottomAxis draws a level axis with its ticks, which are at least a step apart, and returns where its title ends.
+func drawBottomAxis(c *svg.Canvas, x scale, y, step float64, title string) (end float64) {
+	c.Line(x.from, y, x.to, y, 0.4)
+	ticks := x.ticks(int((x.to-x.from)/90), step)
+	for i, label := range tickLabels(ticks) {
+		c.Line(x.at(ticks[i]), y, x.at(ticks[i]), y+4, 0.4)
+		c.Text(x.at(ticks[i]), y+15, svg.Style{Anchor: "middle", Faint: true}, label)
+	}
+	return c.Paragraph((x.from+x.to)/2, y+26, x.to-x.from, axisTitle, title)
+}
+
+// visible returns the series' points within the zoom.
+func (ch *chart) visible() []series {
+	if ch.Zoom == nil {
+		return ch.Series
+	}
+	var lines []series
+	for _, s := range ch.Series {
+		from, _ := slices.BinarySearch(s.Iterations, int(ch.Zoom[0]))
+		to, _ := slices.BinarySearch(s.Iterations, int(ch.Zoom[1])+1)
+		s.Iterations, s.Mean, s.Least, s.Most = s.Iterations[from:to], s.Mean[from:to], s.Least[from:to], s.Most[from:to]
+		if from < to {
+			lines = append(lines, s)
 		}
 	}
-	return c.done()
+	return lines
 }
 
-func (s series) draw(c *canvas, x, y scale) {
-	var line, band path
-	for _, point := range s.points {
-		line = line.to(x.at(float64(point.Iteration)), y.at(point.Mean))
-		band = band.to(x.at(float64(point.Iteration)), y.at(point.Most))
+func (s series) hasBand() bool { return !slices.Equal(s.Least, s.Most) }
+
+func (s series) stroke(c *svg.Canvas, line svg.Path) {
+	c.Put(`<path d="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"`, line, s.Colour)
+	if len(s.Dash) > 0 {
+		c.Put(` stroke-dasharray="%s"`, strings.Trim(fmt.Sprint(s.Dash), "[]"))
 	}
-	for _, point := range slices.Backward(s.points) {
-		band = band.to(x.at(float64(point.Iteration)), y.at(point.Least))
-	}
-	c.put(`<g class="series"><title>%v</title>`, s.label)
-	if slices.ContainsFunc(s.points, func(point store.CurvePoint) bool { return point.Most > point.Least }) {
-		c.put(`<path class="band" d="%sZ" fill="%v" fill-opacity=".13"/>`, band, s.colour)
-	}
-	last := s.points[len(s.points)-1]
-	c.put(`<path d="%s" fill="none" stroke="%v" stroke-width="2" stroke-linejoin="round"/><circle cx="%v" cy="%v" r="3" fill="%v"/></g>`,
-		line, s.colour, x.at(float64(last.Iteration)), y.at(last.Mean), s.colour)
+	c.Put("/>")
 }
 
-// intervalFigures draws each trial's mean and interval, small enough for a table's row, on one scale.
-func intervalFigures(trials []store.Standing, colour func(row int) string) []template.HTML {
-	const width, height = 120.0, 14.0
-	x := emptyScale(4, width-4)
-	for _, trial := range trials {
-		for _, value := range []*float64{trial.Eval.Mean, trial.Eval.Low, trial.Eval.High} {
-			if value != nil && (trial.Complete || !trials[0].Complete || value == trial.Eval.Mean) {
+func (s series) sample(c *svg.Canvas, x, y float64) {
+	s.stroke(c, svg.Path{}.To(x, y).To(x+svg.KeyWidth, y))
+}
+
+// Sample returns a stretch of the line, for a page's legend.
+func (s series) Sample() template.HTML {
+	var c svg.Canvas
+	s.sample(&c, 0, 5)
+	return template.HTML(c.Figure(svg.KeyWidth, 10, "the line of "+s.Name))
+}
+
+func (s series) draw(c *svg.Canvas, x, y scale) {
+	var line, band svg.Path
+	for i, iteration := range s.Iterations {
+		line = line.To(x.at(float64(iteration)), y.at(s.Mean[i]))
+		band = band.To(x.at(float64(iteration)), y.at(s.Most[i]))
+	}
+	for i, iteration := range slices.Backward(s.Iterations) {
+		band = band.To(x.at(float64(iteration)), y.at(s.Least[i]))
+	}
+	c.Put(`<g class="series"><title>%s</title>`, s.Label)
+	if s.hasBand() {
+		c.Put(`<path class="band" d="%sZ" fill="%s" fill-opacity=".13"/>`, band, s.Colour)
+	}
+	s.stroke(c, line)
+	last := len(s.Iterations) - 1
+	c.Put(`<circle cx="%s" cy="%s" r="3" fill="%s"/></g>`, x.at(float64(s.Iterations[last])), y.at(s.Mean[last]), s.Colour)
+}
+
+const intervalWidth, intervalHeight = 110.0, 14.0
+
+// intervalScale returns a scale that holds all of some estimates, for intervalFigure.
+func intervalScale(estimates []store.Estimate) scale {
+	x := emptyScale(4, intervalWidth-4)
+	for _, estimate := range estimates {
+		for _, value := range []*float64{estimate.Mean, estimate.Low, estimate.High} {
+			if value != nil {
 				x.include(*value)
 			}
 		}
 	}
-	figures := make([]template.HTML, len(trials))
-	for i, trial := range trials {
-		if trial.Eval.Mean == nil {
-			continue
-		}
-		c := newCanvas(width, height, "mean and interval")
-		c.line(0, height/2, width, height/2, ".1")
-		if trial.Eval.Low != nil {
-			c.put(`<path d="%s" stroke="%v" stroke-opacity=".4" stroke-width="5" stroke-linecap="round"/>`,
-				path{}.to(x.at(*trial.Eval.Low), height/2).to(x.at(*trial.Eval.High), height/2), colour(i))
-		}
-		c.put(`<circle cx="%v" cy="%v" r="3.5" fill="%v"/>`, x.at(*trial.Eval.Mean), height/2, colour(i))
-		figures[i] = c.done()
+	return x
+}
+
+// intervalFigure draws a mean and its interval, small enough for a table's row.
+func intervalFigure(x scale, estimate store.Estimate, colour string) template.HTML {
+	if estimate.Mean == nil {
+		return ""
 	}
-	return figures
+	const middle = intervalHeight / 2
+	var c svg.Canvas
+	c.Line(0, middle, intervalWidth, middle, 0.1)
+	if estimate.Low != nil {
+		c.Put(`<line x1="%[1]s" x2="%[2]s" y1="%[3]s" y2="%[3]s" stroke="%[4]s" stroke-opacity=".45" stroke-width="6"/>`,
+			x.at(*estimate.Low), x.at(*estimate.High), middle, colour)
+	}
+	c.Put(`<circle cx="%s" cy="%s" r="3.5" fill="%s"/>`, x.at(*estimate.Mean), middle, colour)
+	return template.HTML(c.Figure(intervalWidth, intervalHeight, "mean and interval"))
 }

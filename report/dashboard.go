@@ -2,14 +2,16 @@ package report
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
+	"fmt"
 	"log/slog"
+	"mime"
 	"net/http"
+	"path"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"slotwise/store"
 )
@@ -20,70 +22,77 @@ const (
 	pagesAtOnce = 2
 )
 
-// contentPolicy lets a page use its own style and script, and fetch itself. Nothing else loads or runs.
-var contentPolicy = "default-src 'none'; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
-	"style-src " + sourceHash(style) + "; script-src " + sourceHash(script)
+// Host is the kind of process that serves a dashboard. It tells a page what that process's silence means.
+type Host string
 
-func sourceHash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+// The hosts.
+const (
+	Viewer      Host = "viewer"  // it trains nothing
+	Trainer     Host = "trainer" // it does all of a sweep's work
+	Coordinator Host = "coordinator"
+)
+
+// Dashboard makes the pages. They only read, and check nobody's right to: see Listen.
+type Dashboard struct {
+	Reader     *store.Reader
+	Log        *slog.Logger
+	Forecaster *Forecaster
+	Host       Host
+
+	turns     chan struct{}
+	snapshots recent[string, atomic.Pointer[snapshot]] // by the sweep's name
+	pictures  recent[pictureKey, memo[*picture]]
+	leaders   leaderCache
 }
 
-type dashboard struct {
-	reader *store.Reader
-	log    *slog.Logger
-	turns  chan struct{}
-}
+// A pageFunc reads what a page shows.
+type pageFunc func(context.Context, *request) (*page, error)
 
-// NewDashboard returns the dashboard's pages. They only read, and check nobody's right to: see Listen.
-func NewDashboard(reader *store.Reader, log *slog.Logger) http.Handler {
-	d, mux := &dashboard{reader, log, make(chan struct{}, pagesAtOnce)}, http.NewServeMux()
-	mux.Handle("GET /{$}", d.page("overview", overview))
-	mux.Handle("GET /sweep", d.page("sweep", sweep))
-	mux.Handle("GET /trial", d.page("run", trial))
-	mux.Handle("GET /run", d.page("run", run))
-	mux.Handle("GET /schedule", d.page("schedule", schedule))
+// Handler returns the pages and their scripts. Call it once.
+func (d *Dashboard) Handler() http.Handler {
+	d.turns = make(chan struct{}, pagesAtOnce)
+	mux := http.NewServeMux()
+	for pattern, read := range map[string]pageFunc{
+		"/{$}":        d.overview,
+		"/sweep":      d.sweep,
+		"/runs":       d.runs,
+		"/parameters": d.parameters,
+		"/compare":    d.compare,
+		"/trial":      d.trial,
+		"/run":        d.run,
+		"/schedule":   d.schedule,
+	} {
+		mux.Handle("GET "+pattern, d.serve(read))
+	}
+	mux.HandleFunc("GET /assets/{version}/{file...}", serveAsset)
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { d.refuse(w, r, noSuchPage(r.URL.Path)) })
 	return mux
 }
 
-type errorPage struct {
-	frame
-	Message string
-}
-
-func (d *dashboard) page(template string, read func(context.Context, *store.Reader, request) (any, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
+func (d *Dashboard) serve(read pageFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, incoming *http.Request) {
+		ctx, cancel := context.WithTimeout(incoming.Context(), pageTimeout)
 		defer cancel()
-		body, err := d.make(ctx, template, read, request{r.URL.Query()})
-		status := http.StatusOK
+		r := newRequest(incoming.URL.RawQuery)
+		r.mayReuse = incoming.Header.Get("Slotwise-Reuse") != ""
+		download := r.text(downloadKey)
+		page, err := d.read(ctx, read, r)
 		switch {
-		case errors.Is(err, store.ErrNoResult), errors.Is(err, store.ErrNoSweep):
-			status = http.StatusNotFound
-			body, _ = render("error", errorPage{frame{Title: "Not found"}, err.Error()})
 		case err != nil:
-			if r.Context().Err() == nil {
-				d.log.Warn("a page of the dashboard failed", "page", r.URL.Path, "error", err)
-			}
-			status = http.StatusServiceUnavailable
-			body, _ = render("error", errorPage{frame{Title: "The results cannot be read", Live: true}, "The log of the process that serves this page says why."})
+		case download != "":
+			err = sendFile(w, r, page.subject, download)
+		default:
+			err = d.send(w, incoming, http.StatusOK, page)
 		}
-		for key, value := range map[string]string{
-			"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": contentPolicy,
-			"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-store",
-		} {
-			w.Header().Set(key, value)
+		if err != nil {
+			d.refuse(w, incoming, err)
 		}
-		w.WriteHeader(status)
-		_, _ = w.Write(body) // the browser has gone
 	}
 }
 
-func (d *dashboard) make(ctx context.Context, template string, read func(context.Context, *store.Reader, request) (any, error), r request) ([]byte, error) {
-	for key := range r.Values {
-		if text := r.Get(key); !utf8.ValidString(text) || strings.ContainsRune(text, 0) { // Postgres holds no such text
-			return nil, store.ErrNoResult
-		}
+func (d *Dashboard) read(ctx context.Context, read pageFunc, r *request) (*page, error) {
+	if r.mistake != nil {
+		return nil, r.mistake
 	}
 	select {
 	case d.turns <- struct{}{}:
@@ -91,9 +100,89 @@ func (d *dashboard) make(ctx context.Context, template string, read func(context
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	data, err := read(ctx, d.reader, r)
-	if err != nil {
-		return nil, err
+	page, err := read(ctx, r)
+	if r.mistake != nil || err == nil && r.check() != nil {
+		return nil, r.mistake
 	}
-	return render(template, data)
+	return page, err
+}
+
+// refuse shows why there is no page.
+func (d *Dashboard) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	refusal, known := errors.AsType[*problem](err)
+	switch {
+	case known:
+	case errors.Is(err, store.ErrNoResult), errors.Is(err, store.ErrNoSweep):
+		refusal = notFound(err.Error())
+	case r.Context().Err() != nil:
+		return
+	default:
+		d.Log.Warn("a page of the dashboard failed", "page", r.URL.Path, "error", err)
+		refusal = &problem{http.StatusServiceUnavailable, "The log of the process that serves this page says why.", nil}
+	}
+	title := map[int]string{
+		http.StatusNotFound:           "Not found",
+		http.StatusBadRequest:         "The address has a mistake",
+		http.StatusServiceUnavailable: "The results cannot be read",
+	}[refusal.status]
+	if err := d.send(w, r, refusal.status, &page{template: "error", Title: title, Content: refusal}); err != nil {
+		http.Error(w, refusal.Message, refusal.status)
+	}
+}
+
+// guessedPath matches addresses that other dashboards have taught people to type.
+var guessedPath = regexp.MustCompile(`^/(?:(?:runs?/(\d+))|sweeps?/([^/]+))/?$`)
+
+func noSuchPage(path string) *problem {
+	refusal := notFound(fmt.Sprintf("There is no page at %s.", Printable(strings.ToValidUTF8(path, "?"))))
+	switch match := guessedPath.FindStringSubmatch(path); {
+	case match == nil:
+	case match[1] != "":
+		refusal.Ways = []link{{Text: "Run " + match[1], URL: rootOf(path) + "run?id=" + match[1]}}
+	default:
+		refusal.Ways = []link{{Text: "The sweep " + match[2], URL: rootOf(path) + sweepLink(match[2])}}
+	}
+	return refusal
+}
+
+// rootOf returns the way from a page to the overview. Links are relative, so a proxy may serve them under any path.
+func rootOf(path string) string { return "./" + strings.Repeat("../", max(strings.Count(path, "/")-1, 0)) }
+
+func (d *Dashboard) send(w http.ResponseWriter, r *http.Request, status int, page *page) error {
+	page.Host, page.Root, page.Query = d.Host, rootOf(r.URL.EscapedPath()), r.URL.RawQuery
+	body, err := page.render()
+	if err != nil {
+		return err
+	}
+	setHeaders(w, "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the browser has gone
+	return nil
+}
+
+var fileTypes = map[string]string{".csv": "text/csv", ".svg": "image/svg+xml", ".tex": "application/x-tex"}
+
+func sendFile(w http.ResponseWriter, r *request, subject, name string) error {
+	content := r.downloads[name]
+	if content == nil {
+		r.refuse(downloadKey, "this page has no such file")
+		return r.mistake
+	}
+	body, err := content()
+	if err != nil {
+		return err
+	}
+	setHeaders(w, fileTypes[path.Ext(name)]+"; charset=utf-8")
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": fileName(subject, name)})
+	w.Header().Set("Content-Disposition", disposition)
+	_, _ = w.Write(body) // the browser has gone
+	return nil
+}
+
+func setHeaders(w http.ResponseWriter, contentType string) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Security-Policy", contentPolicy())
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cache-Control", "no-store")
 }

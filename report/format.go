@@ -6,8 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/mattn/go-runewidth"
+	"time"
 
 	"slotwise/schema"
 	"slotwise/store"
@@ -79,17 +78,28 @@ func settings(parameters []schema.Parameter, values map[string]any) []string {
 	return texts
 }
 
-// label names a configuration by what sets it apart.
-func label(parameters []schema.Parameter, trial store.Standing) string {
-	texts := settings(parameters, trial.Varied)
+// describeSettings writes each of the parameters with a configuration's value of it.
+func describeSettings(parameters []schema.Parameter, values map[string]any) string {
+	texts := settings(parameters, values)
 	for i, parameter := range parameters {
-		texts[i] = parameter.Name + " " + texts[i]
+		texts[i] = parameter.Name + "=" + texts[i]
 	}
-	return strings.Join(append([]string{fmt.Sprint("trial ", trial.Trial)}, texts...), " · ")
+	return strings.Join(texts, ", ")
 }
 
-// shorten fits text into a figure, where nothing wraps.
-func shorten(text string, width int) string { return runewidth.Truncate(Printable(text), width, "…") }
+// label names a configuration by what sets it apart.
+func label(parameters []schema.Parameter, trial store.Standing) string {
+	if len(parameters) == 0 {
+		return fmt.Sprint("trial ", trial.Trial)
+	}
+	return fmt.Sprintf("trial %d: %s", trial.Trial, describeSettings(parameters, trial.Varied))
+}
+
+// moment writes a time with its zone, since the reader may be in another.
+func moment(t time.Time) string { return t.Format("2006-01-02 15:04:05 MST") }
+
+// percent writes a share of 1.
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./+,:@%][\pL\pM\pN_./+,:@%=-]*$`)
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"slotwise/schema"
 	"slotwise/store"
@@ -17,6 +18,8 @@ type board struct {
 	Varied []schema.Parameter
 	Metric string
 	Tested bool // the winner has a score on the test corpus
+
+	setApartBy []string // the settings, beyond task, machine and corpus, that it does not share with other boards
 }
 
 func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
@@ -29,12 +32,19 @@ func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
 		b.Trials = append(b.Trials, trial)
 		b.Tested = b.Tested || trial.Test.Mean != nil
 	}
-	for i, b := range all {
-		// The heading gives these, and they are the same throughout.
-		all[i].Varied = slices.DeleteFunc(sweep.Definition.Varied(), func(p schema.Parameter) bool {
-			return slices.Contains([]string{"task", "machine", "eval"}, p.Name) &&
-				!slices.ContainsFunc(b.Trials, func(t store.Standing) bool { return t.Varied[p.Name] != b.Trials[0].Varied[p.Name] })
-		})
+	parting := sweep.Definition.BoardParameters()
+	for i := range all {
+		b := &all[i]
+		for _, parameter := range sweep.Definition.Varied() {
+			first := b.Trials[0].Varied[parameter.Name]
+			differs := func(t store.Standing) bool { return t.Varied[parameter.Name] != first }
+			switch {
+			case !slices.Contains(parting, parameter.Name) || slices.ContainsFunc(b.Trials, differs):
+				b.Varied = append(b.Varied, parameter)
+			case !slices.Contains([]string{"task", "machine", "eval"}, parameter.Name):
+				b.setApartBy = append(b.setApartBy, parameter.Name+" "+schema.FormatValue(first))
+			}
+		}
 	}
 	return all
 }
@@ -42,7 +52,8 @@ func boards(sweep *store.SweepSummary, standings []store.Standing) []board {
 // Heading says what the board's scores were measured on.
 func (b board) Heading() string {
 	first := b.Trials[0]
-	return fmt.Sprintf("task %s, machine %s, regions %s", first.Task, first.Machine, first.Corpus)
+	on := []string{"task " + first.Task, "machine " + first.Machine, "regions " + first.Corpus}
+	return strings.Join(append(on, b.setApartBy...), ", ")
 }
 
 func optional(number *int) string {

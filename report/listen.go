@@ -2,8 +2,6 @@ package report
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net"
@@ -18,16 +16,13 @@ import (
 // DefaultAddress is where the dashboard listens unless told otherwise.
 const DefaultAddress = "127.0.0.1:7420"
 
-const (
-	tokenKey    = "token"
-	tokenCookie = "slotwise_token"
-	leastToken  = 16
-)
+const leastToken = 16
 
 // Server serves the dashboard until it is closed.
 type Server struct {
 	URL    string // without the token
 	server *http.Server
+	watchers *watchers
 }
 
 // Listen serves pages at an address, or for an empty one at DefaultAddress or a free port beside it.
@@ -54,6 +49,8 @@ func Listen(address, token string, pages http.Handler) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the dashboard: %w", err)
 	}
+	watchers := newWatchers()
+	pages = watchers.beside(pages)
 	guarded := forToken(token, pages)
 	if token == "" {
 		guarded = forUser(os.Geteuid(), pages)
@@ -65,7 +62,13 @@ func Listen(address, token string, pages http.Handler) (*Server, error) {
 	} else {
 		address = bound.String()
 	}
-	s := &Server{"http://" + address + "/", &http.Server{Handler: guarded, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 2 * pageTimeout, IdleTimeout: time.Minute, ConnContext: withPeer}}
+	s := &Server{URL: "http://" + address + "/", watchers: watchers, server: &http.Server{
+		Handler:           guarded,
+		ReadHeaderTimeout: 10 * time.Second,
+		WriteTimeout:      2 * pageTimeout,
+		IdleTimeout:       time.Minute,
+		ConnContext:       withPeer,
+	}}
 	go s.server.Serve(listener) //nolint:errcheck // it ends only with Close
 	return s, nil
 }
@@ -73,27 +76,10 @@ func Listen(address, token string, pages http.Handler) (*Server, error) {
 // SweepURL returns the address of a sweep's page.
 func (s *Server) SweepURL(name string) string { return s.URL + sweepLink(name) }
 
-// Close stops serving at once.
-func (s *Server) Close() { _ = s.server.Close() }
-
-// forToken admits requests that carry the token. One in the address is moved to a cookie, for the links that follow.
-func forToken(token string, next http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(token))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		given := cmp.Or(r.URL.Query().Get(tokenKey), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-		if cookie, err := r.Cookie(tokenCookie); err == nil && given == "" {
-			given, _ = url.QueryUnescape(cookie.Value)
-		}
-		if got := sha256.Sum256([]byte(given)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "This dashboard needs its token. Add ?token=TOKEN to the address.", http.StatusUnauthorized)
-			return
-		}
-		if r.URL.Query().Has(tokenKey) {
-			http.SetCookie(w, &http.Cookie{Name: tokenCookie, Value: url.QueryEscape(token), Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-		}
-		next.ServeHTTP(w, r)
-	})
+// Close lets the pages that are open fetch their last state, and then stops serving.
+func (s *Server) Close() {
+	s.watchers.dismiss()
+	_ = s.server.Close()
 }
 
 // forUser admits requests from one user of this machine. They must name a loopback host,

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"html/template"
+	"maps"
 	"slices"
 
 	"slotwise/schema"
@@ -14,136 +14,214 @@ import (
 
 // runPage shows one run, or all the runs of one trial.
 type runPage struct {
-	frame
+	chartView
 	Sweep      *store.SweepSummary
-	Label      string
-	RunRows    []store.RunSummary
+	Trial      int
+	Settings   string
+	Failed     []store.RunSummary
+	Charts     []*chart
+	Parameters parameterList
+
+	RunTable *tableView // of a trial
+
 	Run        *store.RunSummary // nil for a trial
-	Figures    []metricFigure
-	Parameters []parameterRow
-
-	Scored      *store.ScoredRegions
-	Regions     []regionRow
-	RegionPager pager
-	Orders      []link
+	State      string
+	Scored     *store.ScoredRegions
+	Regions    *tableView
+	Provenance []provenanceRow
 }
 
-type metricFigure struct {
-	Metric string
-	Figure template.HTML
-}
-
-type regionRow struct {
-	index                               int
-	Name, URL                           string
-	Cycles, Heuristic, Bound, Advantage float64
-}
-
-func trial(ctx context.Context, reader *store.Reader, r request) (any, error) {
-	sweep, err := reader.Sweep(ctx, r.Get("sweep"))
+func (d *Dashboard) trial(ctx context.Context, r *request) (*page, error) {
+	sweep, err := d.snapshot(ctx, r, r.text("sweep"))
 	if err != nil {
 		return nil, err
 	}
-	number := min(r.number("trial"), schema.MaxTrials)
-	runs, err := reader.Runs(ctx, sweep.ID, []int{number}, 0, schema.MaxSeeds)
+	back := link{Text: "The trials of " + sweep.Name, URL: sweepLink(sweep.Name)}
+	number := r.count("trial")
+	if r.text("trial") == "" {
+		return nil, notFound("The address names no trial.", back)
+	}
+	if r.mistake != nil {
+		r.mistake.Ways = []link{back}
+	}
+	runs, err := d.Reader.Runs(ctx, sweep.ID, []int{min(number, schema.MaxTrials)}, 0, schema.MaxSeeds)
 	if err != nil {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		return nil, fmt.Errorf("trial %d %w", number, store.ErrNoResult)
+		message := fmt.Sprintf("There is no trial %d: %s has %s, numbered from 0.",
+			number, sweep.Name, counted(configurations(sweep.SweepSummary), "trial"))
+		return nil, notFound(message, back)
 	}
-	return newRunPage(ctx, reader, fmt.Sprint("Trial ", number), sweep, runs, plottable(runs))
-}
-
-func run(ctx context.Context, reader *store.Reader, r request) (any, error) {
-	run, err := reader.Run(ctx, int64(r.number("id")))
+	title := fmt.Sprint("Trial ", number)
+	content, err := d.newRunPage(ctx, r, title, sweep.SweepSummary, runs)
 	if err != nil {
 		return nil, err
 	}
-	sweep, err := reader.Sweep(ctx, run.Sweep)
+	rows := make([]store.RunRow, len(runs))
+	for i := range runs {
+		rows[i] = runs[i].Row()
+	}
+	content.RunTable = runTable(r, sweep.SweepSummary, nil).of(r, rows)
+	return &page{template: "run", subject: fmt.Sprint(sweep.Name, "-trial-", number), Title: title, Content: content}, nil
+}
+
+// findRun returns the run that an argument names.
+func (d *Dashboard) findRun(ctx context.Context, r *request, key string) (*store.RunSummary, error) {
+	newest := link{Text: "The runs of the newest sweep", URL: "runs"}
+	if r.text(key) == "" {
+		return nil, notFound("The address names no run.", newest)
+	}
+	id := r.count(key)
+	if r.mistake != nil {
+		r.mistake.Ways = []link{newest}
+	}
+	run, err := d.Reader.Run(ctx, int64(id))
+	if errors.Is(err, store.ErrNoResult) {
+		return nil, notFound(fmt.Sprintf("There is no run %d. If there was, its sweep has been deleted.", id), newest)
+	}
+	return run, err
+}
+
+func (d *Dashboard) run(ctx context.Context, r *request) (*page, error) {
+	run, err := d.findRun(ctx, r, "id")
 	if err != nil {
 		return nil, err
 	}
-	runs := []store.RunSummary{*run}
-	page, err := newRunPage(ctx, reader, fmt.Sprint("Run ", run.ID), sweep, runs, runs)
+	sweep, err := d.snapshot(ctx, r, run.Sweep)
 	if err != nil {
 		return nil, err
 	}
-	page.Run = run
-	if page.Scored, err = reader.BestEvaluation(ctx, run.ID); errors.Is(err, store.ErrNoResult) {
-		return page, nil
-	} else if err != nil {
+	title := fmt.Sprint("Run ", run.ID)
+	content, err := d.newRunPage(ctx, r, title, sweep.SweepSummary, []store.RunSummary{*run})
+	if err != nil {
 		return nil, err
 	}
-	regions, losses := regionRows(run, page.Scored), r.Get("order") == "losses"
-	if losses {
-		slices.Reverse(regions)
+	content.Run, content.State = run, shownState(sweep.SweepSummary, run.State)
+	content.Provenance = runProvenance(run)
+	content.Scored, err = d.Reader.BestEvaluation(ctx, run.ID)
+	if err != nil && !errors.Is(err, store.ErrNoResult) {
+		return nil, err
 	}
-	page.Regions, page.RegionPager = pageOf(r, "regions", regions, pageRows)
-	page.Orders = []link{
-		{"gains first", fmt.Sprintf("run?id=%d#regions", run.ID), !losses},
-		{"losses first", fmt.Sprintf("run?id=%d&order=losses#regions", run.ID), losses},
-	}
-	return page, nil
+	content.Regions = unlessEmpty(r, regionTable(run), regionRows(content.Scored))
+	return &page{template: "run", subject: fmt.Sprint(sweep.Name, "-run-", run.ID), Title: title, Content: content}, nil
 }
 
-func newRunPage(ctx context.Context, reader *store.Reader, title string, sweep *store.SweepSummary, runs, plotted []store.RunSummary) (*runPage, error) {
-	params := runs[0].Params
-	page := &runPage{
-		frame: frame{Title: title, Live: slices.ContainsFunc(runs, func(run store.RunSummary) bool { return run.State == "running" || run.State == "pending" })},
-		Sweep: sweep, RunRows: runs,
-		Label: label(sweep.Definition.Varied(), store.Standing{Trial: runs[0].Trial, Varied: params}),
-		Parameters: parameterRows(&sweep.Definition, func(name string) string {
-			return schema.FormatValue(cmp.Or(params[name], any("")))
-		}),
+func runProvenance(run *store.RunSummary) []provenanceRow {
+	rows := []provenanceRow{{Role: "slotwise", Name: run.Version}}
+	if run.Model != "" {
+		rows = append(rows, provenanceRow{Role: "latest weights", Hash: run.Model})
 	}
-	points, err := reader.Curves(ctx, runIDs(plotted), "")
-	for len(points) > 0 {
-		metric, count := points[0].Metric, 1
-		for count < len(points) && points[count].Metric == metric {
-			count++
-		}
-		at := len(page.Figures)
-		if metric == sweep.Definition.Metric.Name {
-			at = 0
-		}
-		page.Figures = slices.Insert(page.Figures, at, metricFigure{metric, curvesFigure(metric, []series{{"", palette[0], points[:count]}}, 350, 200)})
-		points = points[count:]
+	for _, role := range slices.Sorted(maps.Keys(run.Inputs)) {
+		rows = append(rows, provenanceRow{role, setting(run.Params[role]).String(), run.Inputs[role]})
 	}
-	return page, err
-}
-
-// regionRows lists an evaluation's regions, from the policy's greatest gain to its greatest loss.
-func regionRows(run *store.RunSummary, scored *store.ScoredRegions) []regionRow {
-	rows := make([]regionRow, len(scored.Regions))
-	for i, name := range scored.Regions {
-		rows[i] = regionRow{i, name, "", scored.Cycles[i], scored.HeuristicCycles[i], scored.LowerBounds[i], scored.HeuristicCycles[i] - scored.Cycles[i]}
-		if drawable(run) {
-			rows[i].URL = fmt.Sprintf("schedule?run=%d&region=%d", run.ID, i)
-		}
-	}
-	slices.SortStableFunc(rows, func(a, b regionRow) int { return cmp.Compare(b.Advantage, a.Advantage) })
 	return rows
 }
 
-type schedulePage struct {
-	frame
-	Run *store.RunSummary
-	*comparison
+func (d *Dashboard) newRunPage(
+	ctx context.Context, r *request, title string, sweep *store.SweepSummary, runs []store.RunSummary,
+) (*runPage, error) {
+	params := runs[0].Params
+	content := &runPage{
+		chartView:  readChartView(r),
+		Sweep:      sweep,
+		Trial:      runs[0].Trial,
+		Settings:   describeSettings(sweep.Definition.Varied(), params),
+		Parameters: listParameters(r, &sweep.Definition, func(name string) string { return setting(params[name]).String() }),
+	}
+	var healthy []store.RunSummary
+	for _, run := range runs {
+		if run.State == "failed" {
+			content.Failed = append(content.Failed, run)
+		} else if run.Iteration > 0 {
+			healthy = append(healthy, run)
+		}
+	}
+	// A seed that failed has a line of its own, since it would cut the mean short.
+	content.Failed = content.Failed[:min(len(content.Failed), plotted)]
+	byMetric := map[string][]series{}
+	addLines := func(name string, runs []store.RunSummary) error {
+		points, err := content.curves(ctx, d.Reader, runs, "")
+		for i, point := range points {
+			if i == 0 || point.Metric != points[i-1].Metric {
+				line := series{Name: name, Label: name, Colour: colourOf(content.Trial)}
+				byMetric[point.Metric] = append(byMetric[point.Metric], line)
+			}
+			lines := byMetric[point.Metric]
+			lines[len(lines)-1].add(point)
+		}
+		return err
+	}
+	name := "mean of " + counted(len(healthy), "seed")
+	if len(healthy) == 1 {
+		name = fmt.Sprint("seed ", healthy[0].Seed)
+	}
+	err := addLines(name, healthy)
+	for _, run := range content.Failed {
+		err = errors.Join(err, addLines(fmt.Sprintf("seed %d, which failed", run.Seed), []store.RunSummary{run}))
+	}
+	content.addCharts(r, title, byMetric, params)
+	return content, err
 }
 
-func schedule(ctx context.Context, reader *store.Reader, r request) (any, error) {
-	run, err := reader.Run(ctx, int64(r.number("run")))
-	if err != nil {
-		return nil, err
+// addCharts adds one for each metric, the sweep's own first.
+func (p *runPage) addCharts(r *request, title string, byMetric map[string][]series, params map[string]any) {
+	metrics := slices.Sorted(maps.Keys(byMetric))
+	if i := slices.Index(metrics, p.Sweep.Definition.Metric.Name); i > 0 {
+		metrics = slices.Concat(metrics[i:i+1], metrics[:i], metrics[i+1:])
 	}
-	index := r.number("region")
-	scored, err := reader.BestEvaluation(ctx, run.ID)
-	if errors.Is(err, store.ErrNoResult) || err == nil && (index >= len(scored.Regions) || !drawable(run)) {
-		return nil, fmt.Errorf("schedule of region %d %w", index, store.ErrNoResult)
-	} else if err != nil {
-		return nil, err
+	for _, metric := range metrics {
+		above := caption{
+			title:    fmt.Sprintf("%s: %s by iteration", p.Sweep.Name, metric),
+			subtitle: fmt.Sprintf("%s, task %s, machine %s. %s", title, params["task"], params["machine"], p.Settings),
+		}
+		p.Charts = append(p.Charts, newChart(r, metric, above, p.chartView, metric, byMetric[metric]))
 	}
-	both, err := compare(ctx, reader, run, scored, index)
-	return schedulePage{frame{Title: scored.Regions[index]}, run, both}, err
+}
+
+type regionRow struct {
+	index                   int
+	name                    string
+	cycles, baseline, bound float64
+}
+
+func (row regionRow) saved() float64 { return row.baseline - row.cycles }
+
+// regionRows lists an evaluation's regions, from the policy's greatest gain to its greatest loss. It takes nil too.
+func regionRows(scored *store.ScoredRegions) []regionRow {
+	if scored == nil {
+		return nil
+	}
+	rows := make([]regionRow, len(scored.Regions))
+	for i, name := range scored.Regions {
+		rows[i] = regionRow{i, name, scored.Cycles[i], scored.HeuristicCycles[i], scored.LowerBounds[i]}
+	}
+	slices.SortStableFunc(rows, func(a, b regionRow) int { return cmp.Compare(b.saved(), a.saved()) })
+	return rows
+}
+
+func regionTable(run *store.RunSummary) *dataTable[regionRow] {
+	cycles := func(key, title string, of func(regionRow) float64) column[regionRow] {
+		return numberColumn(key, title, of).shownAs(func(row regionRow) cell {
+			if of(row) < 0 {
+				return cell{Text: digits(of(row), 6), Class: "error"}
+			}
+			return cell{Text: digits(of(row), 6)}
+		})
+	}
+	name := textColumn("region", "Region", func(row regionRow) string { return row.name })
+	if drawable(run) {
+		name = name.linkedTo(func(row regionRow) string { return fmt.Sprintf("schedule?run=%d&region=%d", run.ID, row.index) })
+	}
+	return &dataTable[regionRow]{
+		id: "regions", noun: "region",
+		key: func(row regionRow) string { return fmt.Sprint(row.index) },
+		columns: []column[regionRow]{
+			name.wide(),
+			cycles("cycles", "Policy", func(row regionRow) float64 { return row.cycles }),
+			cycles("heuristic_cycles", "Baseline", func(row regionRow) float64 { return row.baseline }),
+			cycles("saved", "Cycles saved", regionRow.saved),
+			cycles("lower_bound", "Lower bound", func(row regionRow) float64 { return row.bound }),
+		},
+	}
 }

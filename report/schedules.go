@@ -2,49 +2,56 @@ package report
 
 import (
 	"context"
-	"html/template"
+	"fmt"
 
 	"slotwise/schema"
 	"slotwise/store"
 	"slotwise/task"
 )
 
-// comparison is a task's picture of what a policy did with one region.
-type comparison struct {
-	Region     string
-	Caption    string
-	Machine    string
-	Iteration  int
-	LowerBound int
-	Figure     template.HTML // empty if the region is too large
-}
+// A larger region would not make a readable figure.
+const mostDrawnOps, mostDrawnCycles = 3000, 3000
 
-// drawable reports whether the run's task has a picture.
-func drawable(run *store.RunSummary) bool { return pictureOf(run) != nil }
+// drawable reports whether the run's regions are basic blocks, which are all that drawPicture can schedule.
+func drawable(run *store.RunSummary) bool { return run.Params["task"] == "block" }
 
-func pictureOf(run *store.RunSummary) func(context.Context, task.Scene) (task.Picture, error) {
-	name, _ := run.Params["task"].(string)
-	t, err := task.Named(name)
-	if err != nil { // it is another program's
-		return nil
-	}
-	return t.Picture
-}
-
-// compare draws one region of an evaluation of a drawable run.
-func compare(ctx context.Context, reader *store.Reader, run *store.RunSummary, scored *store.ScoredRegions, index int) (*comparison, error) {
-	scene := task.Scene{Params: schema.DefaultParams(), Index: index}
-	for name, value := range run.Params {
-		scene.Params.Set(name, value)
-	}
-	var err error
-	scene.Checkpoint, scene.Machine, scene.Corpus, err = reader.EvaluationInputs(ctx, scored.Evaluation)
+// drawPicture schedules a region again, since an evaluation keeps only lengths.
+func drawPicture(ctx context.Context, reader *store.Reader, _ *store.RunSummary, scored *store.ScoredRegions, index int) (*picture, error) {
+	checkpoint, machineText, corpus, err := reader.EvaluationInputs(ctx, scored.Evaluation)
 	if err != nil {
 		return nil, err
 	}
-	picture, err := pictureOf(run)(ctx, scene)
-	return &comparison{
-		Region: scored.Regions[index], Caption: picture.Caption, Machine: scored.Machine, Iteration: scored.Iteration,
-		LowerBound: int(scored.LowerBounds[index]), Figure: template.HTML(picture.SVG),
-	}, err
+	machine, err := sim.ParseMachine(scored.Machine, machineText)
+	if err != nil {
+		return nil, err
+	}
+	regions, err := sim.ParseRegions(scored.Corpus, corpus)
+	if err != nil {
+		return nil, err
+	}
+	region := regions[index]
+	result := &picture{Caption: counted(len(region.Ops), "op") + "."}
+	if len(region.Ops) > mostDrawnOps || max(scored.Cycles[index], scored.HeuristicCycles[index]) > mostDrawnCycles {
+		return result, nil
+	}
+	graph, err := sim.Lower(machine, region)
+	if err != nil {
+		return nil, err
+	}
+	var pictures []view.Picture
+	for _, name := range []string{"policy", "critical-path"} {
+		scheduler, err := task.NewScheduler(name, task.SchedulerOptions{Model: checkpoint})
+		if err != nil {
+			return nil, err
+		}
+		made, err := scheduler.Schedule(ctx, machine, region, graph)
+		if err != nil {
+			return nil, err
+		}
+		title := fmt.Sprintf("%s: %s, %s", name, counted(made.Cycles, "cycle"), counted(made.Registers, "register"))
+		pictures = append(pictures, view.Picture{Title: title, Machine: machine, Region: region, Graph: graph, Schedule: made.Schedule})
+	}
+	figure, err := view.Comparison(pictures[0], pictures[1])
+	result.SVG = string(figure)
+	return result, err
 }

@@ -67,25 +67,26 @@ type SweepSummary struct {
 
 	Seconds   float64
 	CreatedAt time.Time
+	EndedAt   *time.Time
+	// Granted is the iterations that its runs have done, or that its search has allowed them so far.
+	// It is nil unless the sweep is running or paused.
+	Granted *int
+	// IdleSince is when its runs last changed, if its state is running and yet no process is at work on it.
+	IdleSince *time.Time
 }
 
-// Sweeps returns some of the sweeps: those at work, and then the newest.
-func (r *Reader) Sweeps(ctx context.Context, offset, limit int) ([]SweepSummary, error) {
-	return readAll[SweepSummary](ctx, r, "sweeps", nil, offset, limit)
+// Sweeps returns the sweeps: those at work, and then the newest.
+func (r *Reader) Sweeps(ctx context.Context) ([]SweepSummary, error) {
+	return readAll[SweepSummary](ctx, r, "sweeps", nil, leadLock)
 }
 
 // Sweep returns the sweep of that name, or the newest if the name is empty.
 func (r *Reader) Sweep(ctx context.Context, name string) (*SweepSummary, error) {
-	sweep, err := readOne[SweepSummary](ctx, r, "sweeps", name, 0, 1)
+	sweep, err := readOne[SweepSummary](ctx, r, "sweeps", name, leadLock)
 	if errors.Is(err, ErrNoResult) {
 		err = noSweep(ctx, r.pool, name)
 	}
 	return sweep, err
-}
-
-// Granted returns the iterations that a sweep's runs have done, or that its search has allowed them so far.
-func (r *Reader) Granted(ctx context.Context, sweep string) (int, error) {
-	return one(ctx, r.pool, whole[int], "read_granted", sweep)
 }
 
 // Estimate is a mean over seeds with its interval, as far as they are known.
@@ -179,9 +180,10 @@ type CurvePoint struct {
 // Curves returns the finite metrics of some runs, by name, trial and iteration, at a few hundred
 // iterations at most. It keeps to one metric unless that is empty. A trial has a point only
 // where all of its runs have one, so that a mean never jumps because a seed is behind.
-func (r *Reader) Curves(ctx context.Context, runs []int64, metric string) ([]CurvePoint, error) {
+// The points are spent on the iterations from first to last, with one to either side.
+func (r *Reader) Curves(ctx context.Context, runs []int64, metric string, first, last int) ([]CurvePoint, error) {
 	const points = 200
-	return readAll[CurvePoint](ctx, r, "curves", runs, metric, points)
+	return readAll[CurvePoint](ctx, r, "curves", runs, metric, points, first, last)
 }
 
 // MetricNames returns the metrics that some runs have logged lately.

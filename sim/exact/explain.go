@@ -10,16 +10,9 @@ type Bound struct {
 
 // ExplainBound returns LowerBound's length, and what sets it.
 func ExplainBound(g *sim.Graph) Bound {
-	under := func(demands ...demand) int32 {
-		r := newRelaxer(g, demands)
-		for op := range g.Len() {
-			r.add(op, g.Depth[op], g.Height[op])
-		}
-		return r.length()
-	}
-	bound := Bound{Cycles: under()}
+	bound := Bound{Cycles: relax(g, nil)}
 	for _, d := range demands(g, false) {
-		if cycles := under(d); cycles > bound.Cycles {
+		if cycles := relax(g, []demand{d}); cycles > bound.Cycles {
 			bound = Bound{cycles, d.pool}
 		}
 	}

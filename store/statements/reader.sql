@@ -9,23 +9,28 @@ ORDER BY e.iteration IS NOT DISTINCT FROM r.best_iteration DESC, e.iteration DES
 LIMIT 1;
 
 -- name: read_curves
--- $1 holds the runs, $2 a metric or '' for all, and $3 about how many points a curve may have.
+-- $1 holds the runs, $2 a metric or '' for all, and $3 about how many points a curve may have from iteration $4 to $5.
 WITH chosen AS (
-    SELECT id, trial, iteration, count(*) OVER (PARTITION BY trial) AS seeds, 1 + max(iteration) OVER () / $3 AS stride
+    SELECT id, trial, iteration, count(*) OVER (PARTITION BY trial) AS seeds,
+           1 + greatest(least(max(iteration) OVER (), $5) - $4, 0) / $3 AS stride
     FROM store.run WHERE id = ANY ($1)
 ), logged AS (
     SELECT c.trial, c.seeds, i.iteration, i.metric_names, i.metrics
     FROM chosen c, LATERAL (
         SELECT * FROM store.iteration
-        WHERE run_id = c.id AND iteration = ANY (array(SELECT generate_series(0, c.iteration, c.stride)) || '{1}'::integer[] || c.iteration)
+        WHERE run_id = c.id AND iteration = ANY (
+            array(SELECT generate_series($4, least(c.iteration, $5 + c.stride), c.stride)) || '{1}'::integer[] || c.iteration)
         OFFSET 0 -- keeps the look-up by key
     ) i
     UNION ALL
     SELECT c.trial, c.seeds, e.iteration, e.metric_names, e.metrics
     FROM chosen c, LATERAL (
-        SELECT DISTINCT ON ((iteration - 1) / c.stride) iteration, metric_names, metrics FROM store.evaluation
+        SELECT DISTINCT ON (slot) iteration, metric_names, metrics
+        FROM store.evaluation,
+             LATERAL (SELECT CASE WHEN iteration < $4 THEN -1 WHEN iteration > $5 THEN -2
+                                  ELSE (iteration - 1) / c.stride END AS slot) s
         WHERE run_id = c.id AND request IS NULL
-        ORDER BY (iteration - 1) / c.stride, iteration DESC
+        ORDER BY slot, CASE WHEN iteration > $5 THEN iteration ELSE -iteration END
     ) e
 ), named AS MATERIALIZED (
     SELECT n.id, u.name COLLATE "C" AS name, u.place
@@ -46,10 +51,6 @@ JOIN store.checkpoint c USING (run_id, iteration)
 JOIN store.blob machine ON machine.hash = e.machine_hash
 JOIN store.blob corpus ON corpus.hash = e.corpus_hash
 WHERE e.id = $1;
-
--- name: read_granted
-SELECT coalesce(sum(CASE WHEN state IN ('stopped', 'failed') THEN greatest(iteration, 0) ELSE budget END), 0)
-FROM store.run WHERE sweep_id = (SELECT id FROM store.sweep WHERE name = $1);
 
 -- name: read_leaderboard
 SELECT board, trial, rank, iteration, varied, task, machine, corpus, state, complete, seeds, failed_seeds,
@@ -87,11 +88,23 @@ LATERAL (SELECT * FROM runs WHERE run_id = r.id LIMIT 1) v
 ORDER BY CASE WHEN $4 THEN r.id END DESC, r.trial, r.seed;
 
 -- name: read_sweeps
--- $1 is NULL for a list with those at work first, or else a name, or '' for the newest.
+-- $1 is NULL for all, with those at work first, or else a name, or '' for the newest. $2 is the first key of a lead.
+-- A sweep is at work if a coordinator leads it and hears from a worker. Both lapse when that process is frozen.
+WITH leads AS MATERIALIZED (
+    SELECT objid::bigint AS scope FROM pg_locks
+    WHERE locktype = 'advisory' AND classid::bigint = $2 AND objsubid = 2 AND mode = 'ExclusiveLock' AND granted
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND EXISTS (SELECT FROM workers)
+)
 SELECT s.id, s.name, s.definition, v.state, v.runs, v.running, v.finished, v.stopped, v.failed,
-       v.iterations_done, v.iterations, v.seconds, s.created_at
+       v.iterations_done, v.iterations, v.seconds, s.created_at, s.ended_at,
+       CASE WHEN v.state IN ('running', 'paused') THEN (
+           SELECT coalesce(sum(CASE WHEN state IN ('stopped', 'failed') THEN greatest(iteration, 0) ELSE budget END), 0)
+           FROM store.run WHERE sweep_id = s.id) END,
+       CASE WHEN v.state = 'running' AND NOT EXISTS (SELECT FROM leads WHERE scope IN (0, s.id)) THEN (
+           SELECT coalesce(max(updated_at), s.created_at) FROM store.run WHERE sweep_id = s.id) END
 FROM (SELECT *, busy AND $1::text IS NULL AS first FROM store.sweep WHERE name <> '' AND (coalesce($1, '') = '' OR name = $1)
-      ORDER BY first DESC, id DESC OFFSET $2 LIMIT $3) s,
+      ORDER BY first DESC, id DESC LIMIT CASE WHEN $1 IS NOT NULL THEN 1 END) s,
 LATERAL (SELECT * FROM sweeps WHERE sweep = s.name LIMIT 1) v
 ORDER BY s.first DESC, s.id DESC;
 

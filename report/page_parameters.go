@@ -1,0 +1,103 @@
+package report
+
+import (
+	"context"
+	"net/url"
+	"slices"
+
+	"slotwise/schema"
+)
+
+type parametersPage struct {
+	sweepHead
+	Boards     []link
+	Importance *importanceSection
+	Parameters parameterList
+	Provenance []provenanceRow
+}
+
+func (d *Dashboard) parameters(ctx context.Context, r *request) (*page, error) {
+	sweep, err := d.snapshot(ctx, r, r.text("sweep"))
+	if err != nil {
+		return nil, err
+	}
+	content := parametersPage{sweepHead: d.sweepHead(sweep, "Parameters"), Parameters: sweepParameters(r, sweep)}
+	if content.Provenance, err = sweep.provenance(ctx); err != nil {
+		return nil, err
+	}
+	var b *board
+	if b, content.Boards, err = chooseBoard(ctx, r, sweep, "parameters?sweep="+url.QueryEscape(sweep.Name)); b != nil {
+		content.Importance, err = newImportanceSection(ctx, r, sweep, *b)
+	}
+	return &page{template: "parameters", subject: sweep.Name, Title: "Parameters of " + sweep.Name, Content: content}, err
+}
+
+type importanceSection struct {
+	Heading, Note string
+	Figure        *figure
+	CSV           string
+}
+
+func newImportanceSection(ctx context.Context, r *request, sweep *snapshot, b board) (*importanceSection, error) {
+	found, err := sweep.importancesOf(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	table := dataTable[importanceRow]{columns: []column[importanceRow]{
+		textColumn("parameter", "", func(row importanceRow) string { return row.Parameter }),
+		numberColumn("importance", "", func(row importanceRow) float64 { return row.Importance }),
+		numberColumn("ci_low", "", func(row importanceRow) float64 { return row.Low }),
+		numberColumn("ci_high", "", func(row importanceRow) float64 { return row.High }),
+	}}
+	return &importanceSection{
+		Heading: b.Heading(),
+		Note:    found.Note,
+		Figure:  newFigure(r, "importance", b.caption(sweep.Name, "parameter importance"), found.drawing(b.Metric)),
+		CSV:     r.offer("importance.csv", func() ([]byte, error) { return table.csv(found.Rows) }),
+	}, nil
+}
+
+// parameterList is every parameter: those that the sweep file gives, and the rest.
+type parameterList struct {
+	Given, Defaults []parameterRow
+	Static          bool
+}
+
+type parameterRow struct{ Name, Value, Doc string }
+
+func listParameters(r *request, sweep *schema.Sweep, value func(name string) string) parameterList {
+	list := parameterList{Static: r.static}
+	for _, info := range schema.ParamInfos() {
+		row := parameterRow{info.Name, value(info.Name), info.Doc}
+		if slices.ContainsFunc(sweep.Parameters, func(p schema.Parameter) bool { return p.Name == info.Name }) {
+			list.Given = append(list.Given, row)
+		} else {
+			list.Defaults = append(list.Defaults, row)
+		}
+	}
+	return list
+}
+
+func sweepParameters(r *request, sweep *snapshot) parameterList {
+	return listParameters(r, &sweep.Definition, func(name string) string {
+		described := sweep.Definition.Parameter(name).String()
+		if extended := sweep.Definition.Extended; name == "iterations" && extended > 0 {
+			described += ", extended to " + thousands(extended)
+		}
+		return described
+	})
+}
+
+// provenanceRow is a version, or an input with its SHA-256.
+type provenanceRow struct{ Role, Name, Hash string }
+
+func (s *snapshot) provenance(ctx context.Context) ([]provenanceRow, error) {
+	return s.ingredients.get(func() ([]provenanceRow, error) {
+		ingredients, err := s.reader.Provenance(ctx, s.ID)
+		rows := make([]provenanceRow, len(ingredients))
+		for i, each := range ingredients {
+			rows[i] = provenanceRow{each.Role, each.Name, each.Hash}
+		}
+		return rows, err
+	})
+}
