@@ -78,7 +78,10 @@ func (s *settings) coordinate(ctx context.Context, refused func(error)) error {
 		return err
 	}
 	defer stop()
-	stopDashboard, err := s.serveDashboard(store.NewReader(st.Pool()), func(server *report.Server) { s.logger().Info("serving the dashboard", "url", server.URL) })
+	pages := &report.Dashboard{Reader: st.Reader(), Host: report.Coordinator}
+	stopDashboard, err := s.serveDashboard(pages, func(server *report.Server) {
+		s.logger().Info("serving the dashboard", "url", server.URL)
+	})
 	if err != nil {
 		return err
 	}

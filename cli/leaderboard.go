@@ -21,12 +21,17 @@ func newLeaderboardCommand(s *settings) *cobra.Command {
 	}
 	top := cmd.Flags().Uint32("top", leaderboardRows, "the `number` of configurations to print")
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object a configuration, with the columns of the view leaderboard")
+	asLaTeX := cmd.Flags().Bool("latex", false, "print a LaTeX table, for the package booktabs")
+	cmd.MarkFlagsMutuallyExclusive("json", "latex")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		reader, release, err := s.readResults(cmd.Context())
 		if err != nil {
 			return err
 		}
 		defer release()
+		if *asLaTeX {
+			return report.PrintLeaderboardLaTeX(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
+		}
 		if *asJSON {
 			return report.PrintLeaderboardJSON(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
 		}

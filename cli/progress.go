@@ -12,9 +12,8 @@ import (
 
 	"slotwise/coordinator/search"
 	"slotwise/internal/services"
-	"slotwise/schema"
+	"slotwise/report"
 	"slotwise/store"
-	"slotwise/task"
 )
 
 const (
@@ -33,14 +32,12 @@ type progressMeter struct {
 	out      io.Writer
 	terminal *os.File // nil if out is none
 
-	start     time.Time
-	startDone int
-	shownAt   time.Time
-	rehearsed *int // the iterations that a search should take; 0 if its work is known from the start
+	forecaster     report.Forecaster // which a dashboard in this process shares
+	start, shownAt time.Time
 }
 
 func newProgressMeter(out io.Writer) *progressMeter {
-	m := &progressMeter{out: out}
+	m := &progressMeter{out: out, start: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		m.terminal = file
 	}
@@ -50,13 +47,9 @@ func newProgressMeter(out io.Writer) *progressMeter {
 // follow shows a sweep's progress until it stops running or ctx ends. It outlasts an outage of the database.
 func (m *progressMeter) follow(ctx context.Context, st *store.Store, sweep string) error {
 	defer m.clear()
-	stored, err := st.Sweep(ctx, sweep)
-	if err != nil {
-		return err
-	}
-	for began := time.Now(); ; {
+	for {
 		asked := time.Now()
-		progress, err := st.Progress(ctx, sweep)
+		progress, err := st.Reader().Sweep(ctx, sweep)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -65,55 +58,28 @@ func (m *progressMeter) follow(ctx context.Context, st *store.Store, sweep strin
 		case err != nil || progress.State != "running":
 			return err
 		default:
-			progress.Iterations = m.expect(ctx, st, stored.Definition, progress)
-			runs := progress.Runs // which leaves out the configurations that were skipped
-			if search.Adaptive(stored.Definition) {
-				runs = stored.Definition.MostRuns()
-			}
-			m.show(m.describe(progress, runs, time.Now()) + m.obstacle(ctx, st))
+			m.show(describeProgress(progress, m.forecaster.Outlook(progress, time.Now())) + m.obstacle(ctx, st))
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(min(max(nextPoll(began), 20*time.Since(asked)), logInterval)): // a large sweep is slow to count
+		case <-time.After(min(max(nextPoll(m.start), 20*time.Since(asked)), logInterval)): // a large sweep is slow to count
 		}
 	}
 }
 
-// expect returns the iterations that a sweep should take in all, allowing for trials yet to start or to stop.
-func (m *progressMeter) expect(ctx context.Context, st *store.Store, sweep *schema.Sweep, p store.Progress) int {
-	if m.rehearsed == nil {
-		m.rehearsed = new(0)
-		if search.Adaptive(sweep) {
-			trials, _ := search.Rehearse(sweep, task.Check)
-			for _, trial := range trials {
-				*m.rehearsed += trial.Budget * len(sweep.Seeds)
-			}
-		}
+func describeProgress(sweep *store.SweepSummary, outlook report.Outlook) string {
+	runs := sweep.Runs // which leaves out the configurations that were skipped
+	if search.Adaptive(&sweep.Definition) {
+		runs = max(runs, sweep.Definition.MostRuns())
 	}
-	if *m.rehearsed == 0 {
-		return p.Iterations
+	line := fmt.Sprintf("%s: %d/%d iterations (%d%%), %d/%d runs ended", report.Printable(sweep.Name),
+		outlook.Done, outlook.Total, outlook.Percent(), sweep.Finished+sweep.Stopped+sweep.Failed, runs)
+	if sweep.Failed > 0 {
+		line += fmt.Sprintf(", %d failed", sweep.Failed)
 	}
-	granted, err := st.Reader().Granted(ctx, p.Sweep)
-	if err != nil {
-		return p.Iterations
-	}
-	return max(granted, *m.rehearsed)
-}
-
-func (m *progressMeter) describe(p store.Progress, mostRuns int, now time.Time) string {
-	runs := max(p.Runs, mostRuns)
-	done, total := p.IterationsDone, p.Iterations
-	if m.start.IsZero() {
-		m.start, m.startDone = now, done
-	}
-	line := fmt.Sprintf("%s: %d/%d iterations (%d%%), %d/%d runs ended", p.Sweep, done, total, 100*done/max(total, 1), p.Finished+p.Stopped+p.Failed, runs)
-	if p.Failed > 0 {
-		line += fmt.Sprintf(", %d failed", p.Failed)
-	}
-	if gained := done - m.startDone; gained > 0 && done < total {
-		left := time.Duration(float64(now.Sub(m.start)) * float64(total-done) / float64(gained))
-		line += ", about " + roughly(left) + " left"
+	if left := outlook.TimeLeft(); left != "" {
+		line += ", " + left
 	}
 	return line
 }
@@ -130,13 +96,6 @@ func (m *progressMeter) obstacle(ctx context.Context, st *store.Store) string {
 		return "; waiting for a worker with " + strings.Join(tools, ", ") + ", or for `resume --upgrade`"
 	}
 	return ""
-}
-
-func roughly(d time.Duration) string {
-	if d < 10*time.Minute {
-		return max(d.Round(time.Second), time.Second).String()
-	}
-	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
 }
 
 // clearLine returns a terminal's cursor to the margin and erases its line.

@@ -20,7 +20,7 @@ func newReportCommand(s *settings) *cobra.Command {
 	}
 	output := cmd.Flags().StringP("output", "o", "report.html", "the `file` to write")
 	writesAs(cmd.Flags(), "output", files.HTML)
-	figures := cmd.Flags().String("figures", "", "also write each figure as SVG in this `folder`")
+	figures := cmd.Flags().String("figures", "", "also write each figure in this `folder`, as SWEEP.FIGURE.svg")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		reader, release, err := s.readResults(cmd.Context())
 		if err != nil {

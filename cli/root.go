@@ -44,6 +44,7 @@ var commands = []struct {
 	}},
 	{"Use the results:", []newCommand{
 		newLeaderboardCommand,
+		newImportanceCommand,
 		newSQLCommand,
 		newConnectCommand,
 		newUICommand,

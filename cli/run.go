@@ -98,7 +98,10 @@ func (s *settings) runHere(cmd *cobra.Command, st *store.Store, name string) err
 	}
 	meter := newProgressMeter(cmd.ErrOrStderr())
 	s.stderr = meter
-	stopDashboard, err := s.serveDashboard(st.Reader(), func(server *report.Server) { fmt.Fprintln(meter, "Dashboard:", server.SweepURL(name)) })
+	pages := &report.Dashboard{Reader: st.Reader(), Forecaster: &meter.forecaster, Host: report.Trainer}
+	stopDashboard, err := s.serveDashboard(pages, func(server *report.Server) {
+		fmt.Fprintln(meter, "Dashboard:", server.SweepURL(name))
+	})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"slotwise/report"
-	"slotwise/store"
 )
 
 func newUICommand(s *settings) *cobra.Command {
@@ -27,7 +26,7 @@ Beyond loopback it needs a token, in SLOTWISE_UI_TOKEN.`,
 				return err
 			}
 			defer release()
-			server, err := report.Listen(s.ui, s.uiToken, report.NewDashboard(reader, s.logger()))
+			server, err := s.listenFor(&report.Dashboard{Reader: reader, Host: report.Viewer})
 			if err != nil {
 				return err
 			}
@@ -43,12 +42,17 @@ Beyond loopback it needs a token, in SLOTWISE_UI_TOKEN.`,
 
 func (s *settings) dashboardOff() bool { return strings.EqualFold(s.ui, "off") }
 
+func (s *settings) listenFor(pages *report.Dashboard) (*report.Server, error) {
+	pages.Log = s.logger()
+	return report.Listen(s.ui, s.uiToken, pages.Handler())
+}
+
 // serveDashboard starts the dashboard beside other work and announces it, unless it is switched off.
-func (s *settings) serveDashboard(reader *store.Reader, announce func(*report.Server)) (stop func(), err error) {
+func (s *settings) serveDashboard(pages *report.Dashboard, announce func(*report.Server)) (stop func(), err error) {
 	if s.dashboardOff() {
 		return func() {}, nil
 	}
-	server, err := report.Listen(s.ui, s.uiToken, report.NewDashboard(reader, s.logger()))
+	server, err := s.listenFor(pages)
 	if err != nil && s.ui == "" && s.uiToken == "" { // nobody asked for it, so the work goes on without
 		s.logger().Warn("there is no dashboard", "error", err)
 		return func() {}, nil

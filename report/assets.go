@@ -39,6 +39,15 @@ var assetFolder = sync.OnceValue(func() string {
 	return fmt.Sprintf("assets/%.6x/", hash.Sum(nil))
 })
 
+// scriptModules lets a page ask for all its scripts at once, rather than as it finds their imports.
+func scriptModules() ([]string, error) {
+	scripts, err := fs.Sub(assetFiles, "web")
+	if err != nil {
+		return nil, err
+	}
+	return fs.Glob(scripts, "*.js")
+}
+
 func serveAsset(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
 	w.Header().Set("X-Content-Type-Options", "nosniff")

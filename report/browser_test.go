@@ -2,49 +2,126 @@ package report
 
 import (
 	"context"
-	"encoding/json"
-	"encoding/xml"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder to save a picture of each page in")
 
-type browser struct {
-	*results
-	tab context.Context
-}
+// patience is how long anything may take before it counts as stuck, on a very busy machine.
+const patience = 2 * time.Minute
 
-func newBrowser(t *testing.T) *browser {
-	path, err := exec.LookPath("chromium")
+// need finds a program. Without it, a test is skipped, but not in CI.
+func need(t testing.TB, program string) string {
+	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
-		t.Skip("this test needs chromium")
+		t.Skip("this test needs " + program)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	return path
+}
+
+// CloseChromium ends the one browser that all tests share.
+var CloseChromium = func() {}
+
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, _ := exec.LookPath("chromium")
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.StartTimeout(patience),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+	ctx, _ = chromedp.NewContext(ctx)
+	CloseChromium = func() {
+		_ = chromedp.Cancel(ctx)
+		cancel()
+	}
+	return ctx, chromedp.Do(ctx)
+})
+
+// browser is a tab of either browser, beside a database.
+type browser struct {
+	*results
+	navigate func(url string) error
+	evaluate func(expression string) (string, error)
+	tab      context.Context // in Chromium
+}
+
+func newBrowser(t testing.TB) *browser {
+	need(t, "chromium")
+	shared, err := chromium()
+	if err != nil {
+		t.Fatal(err)
+	}
+	tab, cancel := chromedp.NewContext(shared, chromedp.WithNewWindow(true))
+	b := &browser{results: newResults(t), tab: tab}
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
-		chromedp.WindowSize(1200, 800), chromedp.StartTimeout(2*time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return &browser{newResults(t), ctx}
+	b.navigate = func(url string) error { return chromedp.Do(tab, chromedp.Navigate(url)) }
+	b.evaluate = func(expression string) (string, error) {
+		return chromedp.Run(tab, chromedp.Evaluate[string](expression, chromedp.EvalAwaitPromise))
+	}
+	b.do(chromedp.EmulateViewport(1280, 900))
+	messages := chromedp.Console(tab)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message, err := range messages {
+			if text := fmt.Sprint(message); err == nil && !strings.Contains(text, "net::ERR") && !strings.Contains(text, "status of 4") {
+				t.Errorf("in the console: %s", text)
+			}
+		}
+	})
+	t.Cleanup(func() {
+		cancel()
+		listening.Wait()
+	})
+	return b
+}
+
+// serve starts a dashboard, and returns its address.
+func (b *browser) serve() string { return listen(b.TB, "", b.dashboard()).URL }
+
+func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	b.must(chromedp.Do(b.tab, actions...))
+}
+
+func (b *browser) emulate(media, colours string) {
+	_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Media: media, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: colours}},
+	})
+	b.must(err)
+}
+
+// helpers are in scope of every expression.
+const helpers = `
+	const $ = (selector) => document.querySelector(selector);
+	const $$ = (selector) => [...document.querySelectorAll(selector)];
+	const column = (table, title) => {
+		const at = $$("#" + table + " th").findIndex((th) => th.textContent == title);
+		return $$("#" + table + " tbody tr").map((tr) => tr.cells[at].textContent);
+	};
+	const argument = (key) => new URL(location).searchParams.getAll(key).join();
+	const spec = (selector) => JSON.parse($(selector).dataset.key);`
+
+func (b *browser) try(expression string) (string, error) {
+	return b.evaluate("(async () => {" + helpers + " return String(await (" + expression + ")); })()")
 }
 
 func (b *browser) eval(expression string) string {
 	b.Helper()
-	value, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
-	b.must(err)
+	value, err := b.try(expression)
+	if err != nil {
+		b.Fatalf("%s: %v", expression, err)
+	}
 	return value
 }
 
@@ -55,28 +132,58 @@ func (b *browser) expect(expression, want string) {
 	}
 }
 
+// await waits until an expression has a value.
+func (b *browser) await(expression, want string) {
+	b.Helper()
+	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		got, err := b.try(expression)
+		if err == nil && got == want {
+			return
+		}
+		if time.Since(start) > patience {
+			b.Fatalf("at %s, %s stays %q, want %q: %v", b.eval("location"), expression, got, want, err)
+		}
+	}
+}
+
+// refresh has the page fetch itself now, as it does when its tab comes back into view.
+func (b *browser) refresh() { b.eval(`document.dispatchEvent(new Event("visibilitychange"))`) }
+
 func (b *browser) count(selector string, want int) {
 	b.Helper()
-	b.expect(fmt.Sprintf("document.querySelectorAll(%q).length", selector), fmt.Sprint(want))
+	b.expect(fmt.Sprintf("$$(%q).length", selector), fmt.Sprint(want))
+}
+
+func (b *browser) shows(texts ...string) {
+	b.Helper()
+	shown := strings.Join(strings.Fields(b.eval("$('main').textContent")), " ")
+	for _, text := range texts {
+		if !strings.Contains(shown, text) {
+			b.Errorf("%s lacks %q:\n%.1500s", b.eval("location"), text, shown)
+		}
+	}
 }
 
 // visit opens a page that must show the given texts, and checks what holds for every page.
-func (b *browser) visit(name, url string, texts ...string) {
+func (b *browser) visit(url string, texts ...string) {
 	b.Helper()
-	b.must(chromedp.Do(b.tab, chromedp.Navigate(url)))
-	shown := b.eval("document.querySelector('main').textContent")
-	for _, text := range texts {
-		if !strings.Contains(shown, text) {
-			b.Errorf("%s lacks %q:\n%.1000s", name, text, shown)
-		}
+	b.must(b.navigate(url))
+	b.shows(texts...)
+	for expression, want := range map[string]string{
+		"$$('main :is(img, script, b)').length + ' ' + window.injected": "0 undefined", // users' text is text
+		"getComputedStyle(document.body).margin":                        "0px",         // the policy admits the style
+		"document.documentElement.scrollWidth <= innerWidth":            "true",
+		"$$('.chart').every((chart) => chart.querySelector('canvas'))":  "true",
+		"/NaN|Inf|%!/.test($$('svg').map((svg) => svg.innerHTML))":      "false",
+
+		"performance.getEntriesByType('resource').filter((entry) => !entry.name.startsWith(location.origin))": "",
+	} {
+		b.expect(expression, want)
 	}
-	b.count("main :is(img, script, b)", 0)
-	b.expect("window.injected", "undefined")
-	b.expect("getComputedStyle(document.body).margin", "0px") // the content policy admits the style
-	b.expect("document.documentElement.scrollWidth <= innerWidth", "true")
-	b.expect("performance.getEntriesByType('resource').filter(entry => entry.initiatorType != 'fetch').length", "0")
-	b.expect("/NaN|Inf|%!/.test([...document.querySelectorAll('svg')].map(svg => svg.innerHTML))", "false")
-	if *screenshots != "" {
+}
+
+func (b *browser) screenshot(name string) {
+	if *screenshots != "" && b.tab != nil {
 		picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
 		b.must(err)
 		b.must(os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644))
@@ -86,83 +193,46 @@ func (b *browser) visit(name, url string, texts ...string) {
 // link returns where the first link that a selector finds leads.
 func (b *browser) link(selector string) string {
 	b.Helper()
-	return b.eval(fmt.Sprintf("document.querySelector(%q).href", selector))
+	return b.eval(fmt.Sprintf("$(%q).href", selector))
 }
 
-func TestDashboardInChromium(t *testing.T) {
-	const awkward = `../"it's" <b>a.b</b> & ?#% 調度 <img src=x onerror=injected=1>`
-	const file = `<b>k "1".jsonl`
-	quoted, _ := json.Marshal(awkward)
-	b := newBrowser(t)
-	home := listen(t, "", b.dashboard()).URL
-	b.visit("empty", home, "No sweeps yet", "No worker is connected")
+// download returns the file behind a link.
+func (b *browser) download(selector string) string {
+	b.Helper()
+	return b.eval(fmt.Sprintf("fetch($(%q).href).then((response) => response.text())", selector))
+}
 
-	var regions strings.Builder
-	for i := range 3 {
-		fmt.Fprintf(&regions, `{"name": %s, "ops": [{"class": "load", "def": [%s]}%s]}`+"\n", fmt.Sprintf(`%s%d"`, quoted[:len(quoted)-1], i), quoted,
-			strings.Repeat(fmt.Sprintf(`, {"class": "mac", "use": [%s]}`, quoted), i+2))
-	}
-	b.write(file, regions.String())
-	b.train(fmt.Sprintf("name: %s\ndescription: %[1]s\nseeds: [1, 2]\nparameters:\n  network: {values: [gcn, gat]}\n  eval: {values: [%q, builtin]}\n"+
-		"  iterations: {value: 4}\n  eval_every: {value: 1}\n  held_out_regions: {value: 4}%s", quoted, file, tiny))
-	for b.eval("document.querySelector('#sweeps a')?.textContent") != awkward { // with no reload
-		time.Sleep(100 * time.Millisecond)
-	}
+func (b *browser) click(selector string) {
+	b.Helper()
+	b.eval(fmt.Sprintf("$(%q).click()", selector))
+}
 
-	sweep := b.link("#sweeps a")
-	b.visit("sweep", sweep, awkward, file, "95% interval")
-	b.expect("document.title", awkward+" · slotwise")
-	b.count(".leaderboard tbody tr", 2)
-	b.count("#curves .series", 2)
-	b.count("path.trial", 2)
-	b.visit("entropy", b.link("#curves a[href*=entropy]"))
-	b.count("#curves .band", 2)
-	b.visit("trial", b.link(".leaderboard a"), awkward, "explained_variance")
-	b.visit("run", b.link("#runs a"), awkward+"2", file, "gains first")
-	b.visit("schedule", b.link("#regions td a"), awkward, "policy: ", "critical-path: ")
-	b.visit("missing", home+"sweep?name=<b>nothing", `"<b>nothing"`)
+// press moves the focus to an element, and presses keys there.
+func (b *browser) press(selector, keys string, options ...chromedp.KeyOption) {
+	b.Helper()
+	b.expect(fmt.Sprintf("($(%[1]q).focus(), document.activeElement == $(%[1]q) && $(%[1]q).tabIndex >= 0)", selector), "true")
+	b.do(chromedp.KeyEvent(keys, options...))
+}
 
-	b.exec("UPDATE store.run SET error = $1 WHERE id IN (2, 5, 6)", "iteration 5: "+awkward)
-	b.exec("UPDATE store.sweep SET tally = NULL")
-	b.exec("INSERT INTO store.worker VALUES ('w', $1, 4, '{}', '{1,2}', now(), now() + '1 hour')", awkward)
-	b.fill("thousand", 500, 2, 10)
-	b.visit("overview", home, "Latest failures", "iteration 5: "+awkward, "2 of 4 slots busy", "1,000")
-	b.expect("document.querySelector('#sweeps .error').innerText", "3")
-	b.visit("failed-run", b.link("#failures a"), "failed", "iteration 5: "+awkward)
-	b.visit("failed-sweep", sweep, "+ 1 failed", "+ 2 failed")
-	b.visit("thousand", home+"sweep?name=thousand", "1 to 10 of 500", "1 to 25 of 1,000", "the best 200 of 500")
-	b.visit("thousand-next", b.link("#ranks a[rel=next]"), "11 to 20 of 500")
-
-	document, err := Write(t.Context(), b.reader, awkward)
+// point brings an element into view, and returns the place at shares of its width and height.
+func (b *browser) point(selector string, across, down float64) (x, y float64) {
+	b.Helper()
+	_, err := fmt.Sscan(b.eval(fmt.Sprintf(`(async (element) => {
+		element.scrollIntoView({block: "center"});
+		await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+		const box = element.getBoundingClientRect();
+		return [box.x + box.width * %v, box.y + box.height * %v].join(" ");
+	})($(%q))`, across, down, selector)), &x, &y)
 	b.must(err)
-	b.visit("report", "file://"+b.write("report.html", string(document.HTML)), awkward, file, "regions builtin", "critical-path: ")
-	b.count("script, a[href]:not([href^='#'])", 0)
-	if len(document.Figures) != 5 { // one board has a single scored trial, and so no parallel coordinates
-		t.Errorf("%d figures", len(document.Figures))
-	}
-	for name, figure := range document.Figures {
-		if err := xml.Unmarshal(figure, new(struct{})); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
+	return x, y
 }
 
-func TestOddRequests(t *testing.T) {
-	r := newResults(t)
-	r.submit("name: s\nparameters:\n  held_out_regions: {value: 2}" + tiny)
-	pages := r.dashboard()
-	for path, want := range map[string]int{
-		"/sweep": 200, "/run?id=1": 200, "/trial?sweep=s": 200, "/?sweeps=99&workers=-1": 200,
-		"/sweep?name=s&board=7&ranks=99999999999&runs=99999999999&metric=none": 200,
-		"/sweep?name=%00": 404, "/sweep?name=%ff": 404, "/run?id=x": 404, "/trial?sweep=s&trial=99999999999": 404, "/schedule?run=1": 404, "/other": 404,
-	} {
-		if got := get(pages, path).Code; got != want {
-			t.Errorf("%s: %d, want %d", path, got, want)
-		}
-	}
-	response, err := http.Post(listen(t, "", pages).URL, "", nil)
-	r.must(err)
-	if response.Body.Close(); response.StatusCode != http.StatusMethodNotAllowed {
-		t.Errorf("POST: %s", response.Status)
-	}
+func (b *browser) drag(selector string, fromAcross, fromDown, toAcross, toDown float64) {
+	b.Helper()
+	x1, y1 := b.point(selector, fromAcross, fromDown)
+	x2, y2 := b.point(selector, toAcross, toDown)
+	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x1, y1),
+		chromedp.MouseEvent(chromedp.MousePressed, x1, y1, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(chromedp.MouseMoved, x2, y2, chromedp.ButtonLeft),
+		chromedp.MouseEvent(chromedp.MouseReleased, x2, y2, chromedp.ButtonLeft, chromedp.ClickCount(1)))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"slotwise/store"
+	"slotwise/task"
 )
 
 const (
@@ -36,12 +38,12 @@ const (
 type Dashboard struct {
 	Reader     *store.Reader
 	Log        *slog.Logger
-	Forecaster *Forecaster
+	Forecaster *Forecaster // optional
 	Host       Host
 
 	turns     chan struct{}
 	snapshots recent[string, atomic.Pointer[snapshot]] // by the sweep's name
-	pictures  recent[pictureKey, memo[*picture]]
+	pictures  recent[pictureKey, memo[task.Picture]]
 	leaders   leaderCache
 }
 
@@ -51,6 +53,7 @@ type pageFunc func(context.Context, *request) (*page, error)
 // Handler returns the pages and their scripts. Call it once.
 func (d *Dashboard) Handler() http.Handler {
 	d.turns = make(chan struct{}, pagesAtOnce)
+	d.Forecaster = cmp.Or(d.Forecaster, &Forecaster{})
 	mux := http.NewServeMux()
 	for pattern, read := range map[string]pageFunc{
 		"/{$}":        d.overview,
@@ -146,7 +149,9 @@ func noSuchPage(path string) *problem {
 }
 
 // rootOf returns the way from a page to the overview. Links are relative, so a proxy may serve them under any path.
-func rootOf(path string) string { return "./" + strings.Repeat("../", max(strings.Count(path, "/")-1, 0)) }
+func rootOf(path string) string {
+	return "./" + strings.Repeat("../", max(strings.Count(path, "/")-1, 0))
+}
 
 func (d *Dashboard) send(w http.ResponseWriter, r *http.Request, status int, page *page) error {
 	page.Host, page.Root, page.Query = d.Host, rootOf(r.URL.EscapedPath()), r.URL.RawQuery

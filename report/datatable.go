@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"slotwise/files"
+	"slotwise/internal/files"
 	"slotwise/store"
 )
 

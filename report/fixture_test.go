@@ -24,9 +24,10 @@ import (
 // results is a real database, which a test fills by training or by copying.
 type results struct {
 	testing.TB
-	store  *store.Store
-	reader *store.Reader
-	dir    string
+	store   *store.Store
+	reader  *store.Reader
+	dir     string
+	address string // where the programs that it starts serve their dashboards
 }
 
 func newResults(t testing.TB) *results {
@@ -34,7 +35,7 @@ func newResults(t testing.TB) *results {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &results{t, st, store.NewReader(st.Pool()), t.TempDir()}
+	return &results{TB: t, store: st, reader: st.Reader(), dir: t.TempDir()}
 }
 
 func (r *results) must(err error) {
@@ -92,40 +93,63 @@ func (r *results) train(text string) {
 		worker.Config{Slots: 2, Numerics: task.Numerics, Logger: quiet, NewDo: func() worker.Do { return task.NewRunner().Do }}))
 }
 
-// fill submits a random search, and gives its runs made-up curves in rows copied from run 1's last.
-func (r *results) fill(name string, trials, seeds, iterations int) {
-	r.Helper()
-	list := strings.Fields(strings.Repeat("0 ", seeds))
-	for i := range list {
-		list[i] = fmt.Sprint(i + 1)
-	}
-	sweep := r.submit(fmt.Sprintf(`name: %s
-method: random
-run_cap: %d
-seeds: [%s]
-parameters:
+// sixParameters continues a sweep's parameters. In the scores that invent gives, only the first three have an effect.
+const sixParameters = `
   network: {values: [gcn, gat, split-gat]}
   learning_rate: {distribution: log_uniform_values, min: 1e-5, max: 0.1}
   entropy_bonus: {min: 0.0, max: 0.05}
   samples: {min: 2, max: 32}
-  iterations: {value: %d}`+tiny, name, trials, strings.Join(list, ", "), iterations))
-	r.exec(`UPDATE store.run r SET iteration = r.iterations, metric_iteration = r.iterations, best_iteration = r.iterations, seconds = 60, model = md5(r.id::text),
-			metric = 1.06 - 0.008 * (log((t.params ->> 'learning_rate')::float8) + 2.5) ^ 2 + 0.003 * length(t.params ->> 'network') / 3 + 0.002 * sin(r.id)
+  resource_embedding: {values: [true, false]}
+  value_weight: {distribution: log_uniform_values, min: 0.001, max: 1}`
+
+// fill submits a random search, and invents its results.
+func (r *results) fill(name string, trials, seeds, iterations int) store.SweepID {
+	r.Helper()
+	list := make([]string, seeds)
+	for i := range list {
+		list[i] = fmt.Sprint(i + 1)
+	}
+	sweep := r.submit(fmt.Sprintf("name: %q\nmethod: random\nrun_cap: %d\nseeds: [%s]\nparameters:\n"+
+		"  iterations: {value: %d}\n  held_out_regions: {value: 2}",
+		name, trials, strings.Join(list, ", "), iterations) + sixParameters + tiny)
+	r.invent(sweep)
+	return sweep
+}
+
+// invent finishes a sweep's runs without training them: with ten evaluations each, and nine metrics an iteration.
+func (r *results) invent(sweep store.SweepID) {
+	r.Helper()
+	r.exec(`INSERT INTO store.name_list VALUES (1, '{speedup,cycles}'), (2, '{first,second}'),
+		(3, '{entropy,loss,steps,reward,kl,episodes,gradient_norm,clip_fraction,explained_variance}')
+		ON CONFLICT DO NOTHING`)
+	r.exec(`UPDATE store.run r
+		SET iteration = r.iterations, metric_iteration = r.iterations, best_iteration = r.iterations,
+			seconds = 60, model = md5(r.id::text), (metric, best_metric) = (SELECT m, m FROM (SELECT
+				1.06 - 0.008 * (log((t.params ->> 'learning_rate')::float8) + 2.5) ^ 2
+				+ 0.004 * length(t.params ->> 'network') - 0.3 * (t.params ->> 'entropy_bonus')::float8
+				+ 0.002 * sin(r.trial * 7 + r.seed) AS m) score)
 		FROM store.trial t WHERE r.sweep_id = $1 AND t.sweep_id = $1 AND t.number = r.trial`, sweep)
-	r.exec(`UPDATE store.run SET best_metric = metric WHERE sweep_id = $1`, sweep)
 	r.exec(`INSERT INTO store.iteration (run_id, iteration, model, metric_names, metrics)
-		SELECT r.id, n, i.model, i.metric_names, i.metrics
-		FROM store.run r, generate_series(1, r.iterations) n, (SELECT * FROM store.iteration WHERE run_id = 1 ORDER BY iteration DESC LIMIT 1) i
+		SELECT r.id, n, r.model, 3, ARRAY[(2 + sin(r.id) / 4) * exp(-6.0 * n / r.iterations), sin(n + r.id) / n,
+			1234567 + 7 * n + r.id, -1.0 / n, 1e-5 * n, 8, 1 + sin(n) / 2, 0.1, 1 - 1.0 / n]
+		FROM store.run r, generate_series(1, r.iterations) n WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
+	r.exec(`INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash,
+			scheduler, samples, metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds)
+		SELECT $1, r.id, n, 'eval', 'builtin', '', 'dsp4', '', 'policy', 0, 1,
+			ARRAY[r.metric - 0.08 * (exp(-4.0 * n / r.iterations) - exp(-4)), 7654321 - n * r.metric],
+			2, '{9,20}', '{10,19}', '{8,18}'
+		FROM store.run r, generate_series(r.iterations / 10, r.iterations, r.iterations / 10) n
 		WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
-	r.exec(`INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples,
-			metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds)
-		SELECT $1, r.id, n, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples, metric_names,
-			array(SELECT CASE name WHEN 'speedup' THEN r.metric - 0.08 * (exp(-4.0 * n / r.iterations) - exp(-4)) ELSE value END FROM unnest(names, metrics) u (name, value)),
-			region_names, cycles, heuristic_cycles, lower_bounds
-		FROM store.run r, generate_series(r.iterations / 10, r.iterations, r.iterations / 10) n,
-			(SELECT e.*, names FROM store.evaluation e JOIN store.name_list l ON l.id = metric_names WHERE run_id = 1 ORDER BY iteration DESC LIMIT 1) e
-		WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
-	r.exec(`UPDATE store.sweep SET busy = false, changed = false, ended_at = now(), tally = (SELECT tally FROM store.tally WHERE sweep_id = $1) WHERE id = $1`, sweep)
+	r.exec(`UPDATE store.sweep SET busy = false, changed = false WHERE id = $1`, sweep)
+	r.change("SELECT")
+}
+
+// change alters results, and then sums up each sweep that is at rest, as a coordinator would.
+func (r *results) change(query string, args ...any) {
+	r.Helper()
+	r.exec(query, args...)
+	r.exec(`UPDATE store.sweep s SET ended_at = clock_timestamp(),
+		tally = (SELECT tally FROM store.tally WHERE sweep_id = s.id) WHERE NOT busy AND name <> ''`)
 }
 
 // sql returns what `slotwise sql --csv` would print, without the heading.
@@ -140,7 +164,7 @@ func (r *results) sql(query string) string {
 }
 
 func (r *results) dashboard() http.Handler {
-	return NewDashboard(r.reader, slog.New(slog.NewTextHandler(r.Output(), nil)))
+	return (&Dashboard{Reader: r.reader, Log: slog.New(slog.NewTextHandler(r.Output(), nil)), Host: Viewer}).Handler()
 }
 
 func get(pages http.Handler, path string) *httptest.ResponseRecorder {

@@ -10,6 +10,7 @@ import (
 	"slotwise/coordinator/search"
 	"slotwise/schema"
 	"slotwise/store"
+	"slotwise/task"
 )
 
 // Outlook is how far a sweep has come, in iterations, and how long the rest should take.
@@ -84,7 +85,7 @@ func (f *Forecaster) forecastOf(sweep *store.SweepSummary) *forecast {
 	}
 	known := &forecast{definition: sweep.Definition}
 	if search.Adaptive(&sweep.Definition) {
-		trials, _ := search.Rehearse(&sweep.Definition)
+		trials, _ := search.Rehearse(&sweep.Definition, task.Check)
 		for _, trial := range trials {
 			known.rehearsed += trial.Budget * len(sweep.Definition.Seeds)
 		}

@@ -95,6 +95,12 @@ func label(parameters []schema.Parameter, trial store.Standing) string {
 	return fmt.Sprintf("trial %d: %s", trial.Trial, describeSettings(parameters, trial.Varied))
 }
 
+// meaning says what a metric is to a task.
+func meaning(task, name string) string {
+	metric, _ := schema.TaskNamed(task).Metric(name)
+	return metric.Doc
+}
+
 // moment writes a time with its zone, since the reader may be in another.
 func moment(t time.Time) string { return t.Format("2006-01-02 15:04:05 MST") }
 

@@ -128,7 +128,7 @@ func factorOf(parameter schema.Parameter, values []value) importance.Factor {
 	}
 	d := parameter.Distribution
 	switch {
-	case !schema.Param(parameter.Name).Numeric():
+	case !parameter.Info().Numeric():
 		return importance.Choices(texts)
 	case d == nil || d.Q != 0 && !d.Log:
 		return importance.Steps(numbers)

@@ -20,8 +20,8 @@ const leastToken = 16
 
 // Server serves the dashboard until it is closed.
 type Server struct {
-	URL    string // without the token
-	server *http.Server
+	URL      string // without the token
+	server   *http.Server
 	watchers *watchers
 }
 

@@ -27,7 +27,7 @@ func status(t *testing.T, client *http.Client, url string, headers ...string) in
 	return response.StatusCode
 }
 
-func listen(t *testing.T, token string, pages http.Handler) *Server {
+func listen(t testing.TB, token string, pages http.Handler) *Server {
 	t.Helper()
 	server, err := Listen("0", token, pages)
 	if err != nil {

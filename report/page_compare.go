@@ -153,6 +153,7 @@ func (d *Dashboard) contenderCurves(ctx context.Context, r *request, all []conte
 		lines, runs, sweeps = append(lines, line), append(runs, own...), append(sweeps, c.sweep.Name)
 	}
 	names, err := d.Reader.MetricNames(ctx, runIDs(runs))
+	section.Meaning = meaning(all[0].leader.Task, section.Metric)
 	section.Metrics = metricLinks(r, names, section.Metric)
 	above := caption{section.Metric + " by iteration", "The leaders of " + strings.Join(slices.Compact(sweeps), ", ")}
 	section.Chart = newChart(r, "curves", above, section.chartView, section.Metric, lines)

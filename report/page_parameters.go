@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"net/url"
-	"slices"
 
 	"slotwise/schema"
 )
@@ -65,21 +64,27 @@ type parameterList struct {
 
 type parameterRow struct{ Name, Value, Doc string }
 
-func listParameters(r *request, sweep *schema.Sweep, value func(name string) string) parameterList {
+// listParameters leaves out the defaults that none of the tasks has.
+func listParameters(r *request, sweep *schema.Sweep, tasks []string, value func(name string) string) parameterList {
 	list := parameterList{Static: r.static}
-	for _, info := range schema.ParamInfos() {
-		row := parameterRow{info.Name, value(info.Name), info.Doc}
-		if slices.ContainsFunc(sweep.Parameters, func(p schema.Parameter) bool { return p.Name == info.Name }) {
-			list.Given = append(list.Given, row)
-		} else {
-			list.Defaults = append(list.Defaults, row)
+	listed := map[string]bool{}
+	for _, parameter := range sweep.Parameters {
+		listed[parameter.Name] = true
+		list.Given = append(list.Given, parameterRow{parameter.Name, value(parameter.Name), parameter.Info().Doc})
+	}
+	for _, task := range tasks {
+		for _, info := range schema.TaskNamed(task).Parameters() {
+			if !listed[info.Name] {
+				listed[info.Name] = true
+				list.Defaults = append(list.Defaults, parameterRow{info.Name, value(info.Name), info.Doc})
+			}
 		}
 	}
 	return list
 }
 
 func sweepParameters(r *request, sweep *snapshot) parameterList {
-	return listParameters(r, &sweep.Definition, func(name string) string {
+	return listParameters(r, &sweep.Definition, sweep.Definition.Tasks(), func(name string) string {
 		described := sweep.Definition.Parameter(name).String()
 		if extended := sweep.Definition.Extended; name == "iterations" && extended > 0 {
 			described += ", extended to " + thousands(extended)

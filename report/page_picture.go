@@ -7,10 +7,34 @@ import (
 	"strconv"
 
 	"slotwise/store"
+	"slotwise/task"
 )
 
-// picture is what a policy did with one region. SVG is empty if that is too large to draw.
-type picture struct{ Caption, SVG string }
+func taskOf(run *store.RunSummary) string { return setting(run.Params["task"]).text }
+
+// drawable reports whether this program has the run's task, and that has pictures.
+func drawable(run *store.RunSummary) bool {
+	t, err := task.Named(taskOf(run))
+	return err == nil && t.Picture != nil
+}
+
+// drawPicture has a drawable run's task show what its policy does with one region of an evaluation.
+func drawPicture(
+	ctx context.Context, reader *store.Reader, run *store.RunSummary, scored *store.ScoredRegions, index int,
+) (task.Picture, error) {
+	t, err := task.Named(taskOf(run))
+	if err != nil {
+		return task.Picture{}, err
+	}
+	scene := task.Scene{Params: t.DefaultParams(), Index: index}
+	for name, value := range run.Params {
+		scene.Params.Set(name, value)
+	}
+	if scene.Checkpoint, scene.Machine, scene.Corpus, err = reader.EvaluationInputs(ctx, scored.Evaluation); err != nil {
+		return task.Picture{}, err
+	}
+	return t.Picture(ctx, scene)
+}
 
 type pictureKey struct {
 	evaluation int64
@@ -24,10 +48,12 @@ type pictureSection struct {
 	Figure          *figure
 }
 
-func newPictureSection(r *request, run *store.RunSummary, scored *store.ScoredRegions, index int, p *picture) *pictureSection {
+func newPictureSection(
+	r *request, run *store.RunSummary, scored *store.ScoredRegions, index int, p task.Picture,
+) *pictureSection {
 	section := &pictureSection{Region: scored.Regions[index], Key: fmt.Sprint(scored.Evaluation, "-", index)}
-	section.Caption = fmt.Sprintf("On machine %s, by run %d's model of iteration %d. %s",
-		scored.Machine, run.ID, scored.Iteration, p.Caption)
+	section.Caption = fmt.Sprintf("%s, on machine %s, by run %d's model of iteration %d.",
+		p.Caption, scored.Machine, run.ID, scored.Iteration)
 	above := caption{run.Sweep + ": " + section.Region, section.Caption}
 	section.Figure = newFigure(r, "schedules", above, []byte(p.SVG))
 	return section
@@ -36,7 +62,6 @@ func newPictureSection(r *request, run *store.RunSummary, scored *store.ScoredRe
 type picturePage struct {
 	*pictureSection
 	Run            *store.RunSummary
-	Magnification  int
 	Previous, Next string // by the order of the run's table
 }
 
@@ -47,8 +72,8 @@ func (d *Dashboard) schedule(ctx context.Context, r *request) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := picturePage{Run: run, Magnification: max(r.count("magnify"), 1)}
-	if content.Magnification > mostMagnification {
+	content := picturePage{Run: run}
+	if r.count("magnify") > mostMagnification { // web/picture.js applies it
 		r.refuse("magnify", "the most is %d", mostMagnification)
 	}
 	index := r.count("region")
@@ -60,11 +85,12 @@ func (d *Dashboard) schedule(ctx context.Context, r *request) (*page, error) {
 	case err != nil:
 		return nil, err
 	case !drawable(run):
-		return nil, notFound(fmt.Sprintf("The task %s draws no pictures.", run.Params["task"]), back)
+		return nil, notFound(fmt.Sprintf("The task %s draws no pictures.", taskOf(run)), back)
 	case index >= len(scored.Regions):
-		return nil, notFound(fmt.Sprintf("There is no region %d: the run has %d, numbered from 0.", index, len(scored.Regions)), back)
+		message := fmt.Sprintf("There is no region %d: the run has %d, numbered from 0.", index, len(scored.Regions))
+		return nil, notFound(message, back)
 	}
-	drawn, err := d.pictures.at(pictureKey{scored.Evaluation, index}).get(func() (*picture, error) {
+	drawn, err := d.pictures.at(pictureKey{scored.Evaluation, index}).get(func() (task.Picture, error) {
 		return drawPicture(ctx, d.Reader, run, scored, index)
 	})
 	if err != nil {

@@ -15,12 +15,12 @@ import (
 // runPage shows one run, or all the runs of one trial.
 type runPage struct {
 	chartView
-	Sweep      *store.SweepSummary
-	Trial      int
-	Settings   string
-	Failed     []store.RunSummary
-	Charts     []*chart
-	Parameters parameterList
+	Sweep          *store.SweepSummary
+	Trial          int
+	Task, Settings string
+	Failed         []store.RunSummary
+	Charts         []*chart
+	Parameters     parameterList
 
 	RunTable *tableView // of a trial
 
@@ -123,12 +123,15 @@ func (d *Dashboard) newRunPage(
 ) (*runPage, error) {
 	params := runs[0].Params
 	content := &runPage{
-		chartView:  readChartView(r),
-		Sweep:      sweep,
-		Trial:      runs[0].Trial,
-		Settings:   describeSettings(sweep.Definition.Varied(), params),
-		Parameters: listParameters(r, &sweep.Definition, func(name string) string { return setting(params[name]).String() }),
+		chartView: readChartView(r),
+		Sweep:     sweep,
+		Trial:     runs[0].Trial,
+		Task:      taskOf(&runs[0]),
+		Settings:  describeSettings(sweep.Definition.Varied(), params),
 	}
+	content.Parameters = listParameters(r, &sweep.Definition, []string{content.Task}, func(name string) string {
+		return setting(params[name]).String()
+	})
 	var healthy []store.RunSummary
 	for _, run := range runs {
 		if run.State == "failed" {
@@ -209,17 +212,18 @@ func regionTable(run *store.RunSummary) *dataTable[regionRow] {
 			return cell{Text: digits(of(row), 6)}
 		})
 	}
-	name := textColumn("region", "Region", func(row regionRow) string { return row.name })
+	about := schema.TaskNamed(taskOf(run))
+	name := textColumn("region", "Name", func(row regionRow) string { return row.name })
 	if drawable(run) {
 		name = name.linkedTo(func(row regionRow) string { return fmt.Sprintf("schedule?run=%d&region=%d", run.ID, row.index) })
 	}
 	return &dataTable[regionRow]{
-		id: "regions", noun: "region",
+		id: "regions", noun: about.Item,
 		key: func(row regionRow) string { return fmt.Sprint(row.index) },
 		columns: []column[regionRow]{
 			name.wide(),
 			cycles("cycles", "Policy", func(row regionRow) float64 { return row.cycles }),
-			cycles("heuristic_cycles", "Baseline", func(row regionRow) float64 { return row.baseline }),
+			cycles("heuristic_cycles", "Baseline: "+about.Baseline, func(row regionRow) float64 { return row.baseline }),
 			cycles("saved", "Cycles saved", regionRow.saved),
 			cycles("lower_bound", "Lower bound", func(row regionRow) float64 { return row.bound }),
 		},

@@ -31,7 +31,9 @@ func (h sweepHead) ShownState() string { return shownState(h.SweepSummary, h.Sta
 
 func (h sweepHead) Configurations() int { return configurations(h.SweepSummary) }
 
-func configurations(sweep *store.SweepSummary) int { return sweep.Runs / max(len(sweep.Definition.Seeds), 1) }
+func configurations(sweep *store.SweepSummary) int {
+	return sweep.Runs / max(len(sweep.Definition.Seeds), 1)
+}
 
 func (d *Dashboard) progress(sweep *store.SweepSummary) *Outlook {
 	if outlook := d.Forecaster.Outlook(sweep, time.Now()); sweep.Granted != nil {
@@ -109,9 +111,9 @@ type boardSection struct {
 // curveSection is a chart of one metric, and its controls.
 type curveSection struct {
 	chartView
-	Metric  string
-	Metrics []link
-	Chart   *chart
+	Metric, Meaning string
+	Metrics         []link
+	Chart           *chart
 }
 
 func (b board) caption(sweep, what string) caption { return caption{sweep + ": " + what, b.Heading()} }
@@ -184,6 +186,7 @@ func (s *boardSection) plot(ctx context.Context, r *request, sweep *snapshot, ch
 		return err
 	}
 	metric := s.Curves.Metric
+	s.Curves.Meaning = meaning(s.Trials[0].Task, metric)
 	s.Curves.Metrics = metricLinks(r, names, metric)
 	points, err := s.Curves.curves(ctx, sweep.reader, s.plottedRuns, metric)
 	var lines []series
@@ -207,7 +210,7 @@ func leaderboardTable(r *request, sweep *store.SweepSummary, s *boardSection, ba
 		}})
 	}
 	mean := scoreColumn(meanKey, s.Metric, func(t trial) *float64 { return t.Eval.Mean })
-	mean.hint = schema.Metrics[s.Metric]
+	mean.hint = meaning(s.Trials[0].Task, s.Metric)
 	table.columns = append(table.columns,
 		column[trial]{key: "rank", title: "Rank", numeric: true, value: func(t trial) value { return optionalNumber(t.Rank) }},
 		numberColumn("trial", "Trial", func(t trial) int { return t.Trial }).
@@ -249,7 +252,7 @@ func parameterColumns[T any](r *request, parameters []schema.Parameter, of func(
 	}
 	var columns []column[T]
 	for _, parameter := range parameters {
-		name, info := parameter.Name, schema.Param(parameter.Name)
+		name, info := parameter.Name, parameter.Info()
 		c := column[T]{key: name, title: name, hint: info.Doc, numeric: info.Numeric()}
 		c.value = func(row T) value { return setting(of(row)[name]) }
 		if r.static && !c.numeric {

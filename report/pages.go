@@ -12,13 +12,12 @@ import (
 	"html/template"
 	"strings"
 	"sync"
-
-	"slotwise/schema"
 )
 
 var templateFunctions = template.FuncMap{
 	"style":        func() template.CSS { return template.CSS(style) },
 	"assets":       assetFolder,
+	"modules":      scriptModules,
 	"score":        score,
 	"optional":     optional,
 	"duration":     duration,
@@ -27,7 +26,7 @@ var templateFunctions = template.FuncMap{
 	"counted":      counted,
 	"join":         strings.Join,
 	"shellWord":    ShellWord,
-	"meaning":      func(metric string) string { return schema.Metrics[metric] },
+	"meaning":      meaning,
 	"sweepLink":    sweepLink,
 	"trialLink":    trialLink,
 	"runLink":      runLink,

@@ -31,7 +31,7 @@ type upright struct {
 
 func parameterUpright(parameter schema.Parameter, trials []store.Standing) *upright {
 	const mostListedNumbers = 12
-	info := schema.Param(parameter.Name)
+	info := parameter.Info()
 	a := &upright{scale: emptyScale(0, 0), key: parameter.Name, title: parameter.Name, step: info.Step}
 	a.of = func(trial store.Standing) value { return setting(trial.Varied[parameter.Name]) }
 	if parameter.Values != nil && (!info.Numeric() || len(parameter.Values) <= mostListedNumbers) {

@@ -48,7 +48,7 @@ func picture(ctx context.Context, scene task.Scene) (task.Picture, error) {
 			Machine: machine, Region: region, Graph: graph, Schedule: made.Schedule,
 		})
 	}
-	figure, err := view.SVG(panels...)
+	figure, err := view.Comparison(panels[0], panels[1])
 	drawn.SVG = string(figure)
 	return drawn, err
 }
