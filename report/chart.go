@@ -34,10 +34,23 @@ func (s *series) add(point store.CurvePoint) {
 	s.Most = append(s.Most, point.Most)
 }
 
+// at returns the line's point at an iteration between its first and its last.
+func (s *series) at(iteration int) store.CurvePoint {
+	next, exact := slices.BinarySearch(s.Iterations, iteration)
+	between := func(values []float64) float64 {
+		if exact {
+			return values[next]
+		}
+		share := float64(iteration-s.Iterations[next-1]) / float64(s.Iterations[next]-s.Iterations[next-1])
+		return values[next-1] + share*(values[next]-values[next-1])
+	}
+	return store.CurvePoint{Iteration: iteration, Mean: between(s.Mean), Least: between(s.Least), Most: between(s.Most)}
+}
+
 // chartView is how the address asks for charts to be drawn.
 type chartView struct {
-	Log  bool      `json:"log"`
-	Zoom []float64 `json:"zoom"` // the first and last iteration; nil for all
+	Log  bool  `json:"log"`
+	Zoom []int `json:"zoom"` // the first and last iteration; nil for all
 
 	Scales []link `json:"-"`
 	Reset  string `json:"-"` // the link that undoes the zoom
@@ -57,7 +70,7 @@ func readChartView(r *request) chartView {
 		if !ok || first < 0 || last-first < 1 || last > math.MaxInt32/2 {
 			r.refuse("zoom", "a zoom is a range of iterations, such as 10..50")
 		} else {
-			view.Zoom, view.Reset = []float64{first, last}, r.with("zoom")
+			view.Zoom, view.Reset = []int{int(first), int(math.Ceil(last))}, r.with("zoom")
 		}
 	}
 	view.Scales = []link{{"linear", r.with("scale"), !view.Log}, {"log", r.with("scale", "log"), view.Log}}
@@ -70,7 +83,7 @@ func (v chartView) curves(ctx context.Context, reader *store.Reader, runs []stor
 ) {
 	first, last := 0, math.MaxInt32/2
 	if v.Zoom != nil {
-		first, last = int(v.Zoom[0]), int(math.Ceil(v.Zoom[1]))
+		first, last = v.Zoom[0], v.Zoom[1]
 	}
 	points, err := reader.Curves(ctx, runIDs(runs), metric, first, last)
 	if v.Log {
@@ -86,6 +99,11 @@ type chart struct {
 	Baseline *float64 `json:"baseline"`
 	Series   []series `json:"series"`
 
+	// The upright axis.
+	Range  [2]float64 `json:"range"`
+	Ticks  []float64  `json:"ticks"`
+	Labels []string   `json:"labels"`
+
 	ID       string        `json:"-"`
 	Download string        `json:"-"`
 	SVG      template.HTML `json:"-"` // in a report
@@ -94,20 +112,28 @@ type chart struct {
 // dashes tell apart lines of one colour.
 var dashes = [][]float64{{}, {8, 4}, {2, 3}, {10, 3, 2, 3}}
 
+// dasher gives each line a dash that no earlier one of its colour has, while those last.
+type dasher map[string]int
+
+func (used dasher) next(colour string) []float64 {
+	used[colour]++
+	return dashes[(used[colour]-1)%len(dashes)]
+}
+
 // newChart returns nil if no series has a point.
 func newChart(r *request, name string, above caption, view chartView, metric string, all []series) *chart {
 	c := &chart{chartView: view, Metric: metric, ID: "chart-" + name}
-	used := map[string]int{}
+	used := dasher{}
 	for _, s := range all {
 		if len(s.Iterations) > 0 {
-			s.Dash = dashes[used[s.Colour]%len(dashes)]
-			used[s.Colour]++
+			s.Dash = used.next(s.Colour)
 			c.Series = append(c.Series, s)
 		}
 	}
 	if len(c.Series) == 0 {
 		return nil
 	}
+	c.chooseAxis()
 	if metric == "speedup" {
 		c.Baseline = new(1.0)
 	}
@@ -116,6 +142,46 @@ func newChart(r *request, name string, above caption, view chartView, metric str
 		c.SVG = template.HTML(c.drawing())
 	}
 	return c
+}
+
+func (c *chart) chooseAxis() {
+	y := emptyScale(0, 0)
+	y.log = c.Log
+	for _, s := range c.visible() {
+		y.include(slices.Min(s.Least))
+		y.include(slices.Max(s.Most))
+	}
+	if y.low > y.high { // the zoom holds no point
+		y.include(1)
+	}
+	y.pad(0.06)
+	c.Range, c.Ticks = [2]float64{y.low, y.high}, y.ticks(6, 0)
+	c.Labels = tickLabels(c.Ticks)
+}
+
+// visible returns the parts of the lines that lie within the zoom.
+func (c *chart) visible() []series {
+	if c.Zoom == nil {
+		return c.Series
+	}
+	var lines []series
+	for _, whole := range c.Series {
+		first := max(c.Zoom[0], whole.Iterations[0])
+		last := min(c.Zoom[1], slices.Max(whole.Iterations))
+		if first > last {
+			continue
+		}
+		part := series{Label: whole.Label, Colour: whole.Colour, Dash: whole.Dash}
+		part.add(whole.at(first))
+		for _, iteration := range whole.Iterations {
+			if first < iteration && iteration < last {
+				part.add(whole.at(iteration))
+			}
+		}
+		part.add(whole.at(last))
+		lines = append(lines, part)
+	}
+	return lines
 }
 
 // trialSeries returns a trial's line, out of the points of several.

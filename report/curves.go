@@ -26,23 +26,15 @@ func widest(style svg.Style, texts []string) float64 {
 // drawing returns the chart as SVG, with its axes' titles and a legend.
 func (ch *chart) drawing() []byte {
 	const width, top, bottom = 900.0, 14.0, 330.0
-	x, y := emptyScale(0, 0), emptyScale(bottom, top)
-	x.include(0)
-	x.include(1)
-	y.log = ch.Log
+	x := scale{high: 1}
+	y := scale{low: ch.Range[0], high: ch.Range[1], from: bottom, to: top, log: ch.Log}
 	lines := ch.visible()
 	for _, s := range lines {
 		x.include(float64(slices.Max(s.Iterations)))
-		y.include(slices.Min(s.Least))
-		y.include(slices.Max(s.Most))
-	}
-	if len(lines) == 0 {
-		y.include(1)
 	}
 	if ch.Zoom != nil {
-		x.low, x.high = ch.Zoom[0], ch.Zoom[1]
+		x.low, x.high = float64(ch.Zoom[0]), float64(ch.Zoom[1])
 	}
-	y.pad(0.06)
 
 	var c svg.Canvas
 	title := ch.Metric
@@ -52,13 +44,11 @@ func (ch *chart) drawing() []byte {
 	c.Put(`<g transform="rotate(-90)">`)
 	titleEnd := c.Paragraph(-(top+bottom)/2, svg.Margin, bottom-top, axisTitle, title)
 	c.Put("</g>")
-	yTicks := y.ticks(6, 0)
-	yLabels := tickLabels(yTicks)
-	x.from = titleEnd + widest(tickText, yLabels) + 14
+	x.from = titleEnd + widest(tickText, ch.Labels) + 14
 	x.to = width - svg.Margin - tickText.TextWidth(digits(x.high, 7))/2
-	for i, tick := range yTicks {
+	for i, tick := range ch.Ticks {
 		c.Line(x.from, y.at(tick), x.to, y.at(tick), 0.1)
-		c.Text(x.from-8, y.at(tick), tickText, yLabels[i])
+		c.Text(x.from-8, y.at(tick), tickText, ch.Labels[i])
 	}
 	end := drawBottomAxis(&c, x, bottom, 1, "iteration")
 
@@ -92,23 +82,6 @@ func drawBottomAxis(c *svg.Canvas, x scale, y, step float64, title string) (end 
 		c.Text(x.at(ticks[i]), y+15, svg.Style{Anchor: "middle", Faint: true}, label)
 	}
 	return c.Paragraph((x.from+x.to)/2, y+26, x.to-x.from, axisTitle, title)
-}
-
-// visible returns the series' points within the zoom.
-func (ch *chart) visible() []series {
-	if ch.Zoom == nil {
-		return ch.Series
-	}
-	var lines []series
-	for _, s := range ch.Series {
-		from, _ := slices.BinarySearch(s.Iterations, int(ch.Zoom[0]))
-		to, _ := slices.BinarySearch(s.Iterations, int(ch.Zoom[1])+1)
-		s.Iterations, s.Mean, s.Least, s.Most = s.Iterations[from:to], s.Mean[from:to], s.Least[from:to], s.Most[from:to]
-		if from < to {
-			lines = append(lines, s)
-		}
-	}
-	return lines
 }
 
 func (s series) hasBand() bool { return !slices.Equal(s.Least, s.Most) }

@@ -13,7 +13,7 @@ import (
 // palette tells trials apart on light and dark pages.
 var palette = []string{
 	"#2f6fde", "#e8801a", "#12a07a", "#c5489a", "#8a63d2", "#2aa9d6",
-	"#a38f1c", "#e0443e", "#6faa2c", "#a0694b", "#ef7fb0", "#5f8195",
+	"#a38f1c", "#e0443e", "#6faa2c", "#a0694b", "#ef7fb0", "#0f8290",
 }
 
 // colourOf depends on a trial's number alone, so that the trial keeps it on every page and as ranks change.

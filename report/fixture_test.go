@@ -134,10 +134,10 @@ func (r *results) invent(sweep store.SweepID) {
 			1234567 + 7 * n + r.id, -1.0 / n, 1e-5 * n, 8, 1 + sin(n) / 2, 0.1, 1 - 1.0 / n]
 		FROM store.run r, generate_series(1, r.iterations) n WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
 	r.exec(`INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash,
-			scheduler, samples, metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds)
+			scheduler, samples, metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds, baseline)
 		SELECT $1, r.id, n, 'eval', 'builtin', '', 'dsp4', '', 'policy', 0, 1,
 			ARRAY[r.metric - 0.08 * (exp(-4.0 * n / r.iterations) - exp(-4)), 7654321 - n * r.metric],
-			2, '{9,20}', '{10,19}', '{8,18}'
+			2, '{9,20}', '{10,19}', '{8,18}', 'critical-path'
 		FROM store.run r, generate_series(r.iterations / 10, r.iterations, r.iterations / 10) n
 		WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
 	r.exec(`UPDATE store.sweep SET busy = false, changed = false WHERE id = $1`, sweep)

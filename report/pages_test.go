@@ -60,7 +60,7 @@ func tour(b *browser) map[string]string {
 	visit("parameters", b.link("#tabs a[href^=parameters]"), "Importance", awkwardFile, "SHA-256")
 	visit("trial", trial, awkward, "explained_variance")
 	visit("run", b.link("#runs td a"), awkward+"2", awkwardFile, "Baseline: critical-path")
-	visit("schedule", b.link("#regions td a"), awkward, "policy: ", "critical-path: ", "Lower bound: ")
+	visit("schedule", b.link("#regions td a"), awkward, "policy (cycles: ", "critical-path (cycles: ", "Lower bound: ")
 	visit("missing", pages["overview"]+"sweep?name=<b>nothing", `"<b>nothing"`)
 	return pages
 }

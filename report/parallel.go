@@ -205,35 +205,36 @@ func (p parallel) drawing(live bool) []byte {
 		}
 		c.Put(`<path d="%s" fill="none" stroke="currentColor" stroke-opacity=".05"/>`, background)
 	}
-	drawLines := func(trials []store.Standing, colour func(store.Standing) string) {
-		for _, trial := range slices.Backward(trials) {
-			c.Put(`<path class="trial" d="%s" stroke="%s"><title>%s: %s</title></path>`,
-				trace(nil, trial), colour(trial), label(p.board.Varied, trial), score(trial.Eval.Mean))
-		}
-		c.Put("</g>")
-	}
 	drawn := sample(matching)
-	const grey = "#7d8aa3"
-	c.Put(`<g fill="none" stroke-opacity="%s">`, fmt.Sprintf("%.2f", min(0.6, 0.14+8/float64(len(drawn)+1))))
-	drawLines(drawn, func(store.Standing) string { return grey })
-	c.Put(`<g fill="none" stroke-width="2.2" stroke-linejoin="round">`)
-	drawLines(scored(p.plotted), func(trial store.Standing) string { return colourOf(trial.Trial) })
+	others := series{Colour: "#7d8aa3"}
+	c.Put(`<g fill="none" stroke="%s" stroke-opacity="%s">`,
+		others.Colour, fmt.Sprintf("%.2f", min(0.6, 0.14+8/float64(len(drawn)+1))))
+	for _, trial := range slices.Backward(drawn) {
+		c.Put(`<path class="trial" d="%s"><title>%s: %s</title></path>`,
+			trace(nil, trial), label(p.board.Varied, trial), score(trial.Eval.Mean))
+	}
+	c.Put("</g>")
+
+	var keys []svg.Key
+	key := func(name string, line series) {
+		keys = append(keys, svg.Key{Text: name, Draw: func(x, y float64) { line.sample(&c, x, y) }})
+	}
+	used := dasher{}
+	for _, trial := range scored(p.plotted) {
+		line := series{Colour: colourOf(trial.Trial), Dash: used.next(colourOf(trial.Trial))}
+		c.Put("<g><title>%s: %s</title>", label(p.board.Varied, trial), score(trial.Eval.Mean))
+		line.stroke(&c, trace(nil, trial))
+		c.Put("</g>")
+		key(fmt.Sprint("trial ", trial.Trial), line)
+	}
 	for _, a := range axes {
 		a.draw(&c)
 		a.drawBrush(&c, p.filtered.terms, live)
 	}
-
-	var keys []svg.Key
-	key := func(name, colour string) {
-		keys = append(keys, svg.Key{Text: name, Draw: func(x, y float64) { series{Colour: colour}.sample(&c, x, y) }})
-	}
-	for _, trial := range scored(p.plotted) {
-		key(fmt.Sprint("trial ", trial.Trial), colourOf(trial.Trial))
-	}
 	if len(drawn) < len(matching) {
-		key(fmt.Sprintf("the best %d of %s, and an even sample of the rest", mostLines/2, thousands(len(matching))), grey)
+		key(fmt.Sprintf("the best %d of %s, and an even sample of the rest", mostLines/2, thousands(len(matching))), others)
 	} else if len(drawn) > len(p.plotted) {
-		key("other trials", grey)
+		key("other trials", others)
 	}
 	end := c.Legend(svg.Margin, axes[0].from+20, width-2*svg.Margin, keys)
 	return c.Figure(width, end+svg.Margin, "parameters against "+p.board.Metric)

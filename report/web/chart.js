@@ -19,6 +19,9 @@ import { go, withArguments } from "./page.js";
  * @property {[number, number] | null} zoom
  * @property {number | null} baseline
  * @property {Series[]} series
+ * @property {[number, number]} range of the upright axis
+ * @property {number[]} ticks
+ * @property {string[]} labels
  */
 
 const FONT = "12px system-ui, sans-serif";
@@ -129,7 +132,7 @@ class Chart {
       legend: { show: false },
       scales: {
         x: { time: false, range: (plot) => this.spec.zoom ?? [0, Math.max(1, plot.data[0][plot.data[0].length - 1])] },
-        y: { distr: log ? 3 : 1, range: (_, low, high) => valueRange(low, high, log) },
+        y: { distr: log ? 3 : 1, range: () => this.spec.range },
       },
       axes: this.axes(),
       series: [
@@ -161,21 +164,17 @@ class Chart {
     const rule = { stroke: themed("--rule"), width: 1 };
     const common = { stroke: themed("--faint"), font: FONT, labelFont: `600 ${FONT}`, labelSize: 20, ticks: rule };
     const wholeSteps = [...Array(10).keys()].flatMap((power) => [1, 2, 5].map((lead) => lead * 10 ** power));
-    /** @type {uPlot.Axis.DynamicValues} */
-    const values = (_, ticks) => ticks.map((tick) => (tick === null ? null : format(tick, 10)));
     /** @type {uPlot.Axis} */
     const upright = {
       ...common,
-      values,
+      splits: () => this.spec.ticks,
+      filter: (_, ticks) => ticks,
+      values: () => this.spec.labels,
       grid: rule,
       label: small ? undefined : this.spec.metric,
-      size: (_, labels) => 20 + 7.7 * Math.max(0, ...(labels ?? []).map((label) => label?.length ?? 0)),
+      size: () => 20 + 7.7 * Math.max(0, ...this.spec.labels.map((label) => label.length)),
     };
-    if (this.spec.log) {
-      upright.splits = (plot, _, low, high) => logTicks(low, high, plot.height / 45);
-      upright.filter = (_, ticks) => ticks;
-    }
-    const level = { ...common, values, grid: { show: false }, size: 30, space: 70, incrs: wholeSteps };
+    const level = { ...common, grid: { show: false }, size: 30, space: 70, incrs: wholeSteps };
     return [{ ...level, label: small ? undefined : "iteration" }, upright];
   }
 
@@ -264,36 +263,4 @@ class Chart {
  */
 function dots(series) {
   return { show: series.iterations.length <= 12, size: 5, fill: series.colour };
-}
-
-/**
- * Returns a range a little wider than the values, which are null if none is in view.
- * @param {number | null} low
- * @param {number | null} high
- * @param {boolean} log
- * @returns {[number, number]}
- */
-function valueRange(low, high, log) {
-  if (low === null || high === null) return [0.1, 1];
-  if (log) {
-    const factor = Math.max((high / low) ** 0.06, 1.001);
-    return [low / factor, high * factor];
-  }
-  const margin = high - low > 1e-9 * Math.abs(high) ? (high - low) * 0.06 : Math.max(Math.abs(high) * 0.01, 1e-3);
-  return [low - margin, high + margin];
-}
-
-/**
- * Returns round values spread evenly over a logarithmic axis. uPlot's own leave a narrow range, such as a speedup's, bare.
- * @param {number} low
- * @param {number} high
- * @param {number} count
- * @returns {number[]}
- */
-function logTicks(low, high, count) {
-  const ratio = (high / low) ** (1 / count);
-  const digits = ratio >= 2 ? 1 : 1 + Math.ceil(-Math.log10(ratio - 1));
-  const ticks = [];
-  for (let value = low * Math.sqrt(ratio); value < high; value *= ratio) ticks.push(Number(value.toPrecision(digits)));
-  return ticks;
 }

@@ -44,7 +44,7 @@ func picture(ctx context.Context, scene task.Scene) (task.Picture, error) {
 			return drawn, err
 		}
 		panels = append(panels, view.Picture{
-			Title:   fmt.Sprintf("%s: %d cycles, %d registers", name, made.Cycles, made.Registers),
+			Title:   fmt.Sprintf("%s (cycles: %d, registers: %d)", name, made.Cycles, made.Registers),
 			Machine: machine, Region: region, Graph: graph, Schedule: made.Schedule,
 		})
 	}
