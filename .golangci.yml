@@ -61,6 +61,14 @@ linters:
           allow: [slotwise/llvm, slotwise/sim, slotwise/models, slotwise/internal/files, slotwise/internal/bucket]
           deny:
             - {pkg: slotwise/, desc: "llvm knows no task and no runner"}
+        verify:
+          list-mode: lax
+          files:
+            - "${config-path}/llvm/verify/**"
+            - "!$test"
+          allow: [slotwise/llvm/ir, slotwise/llvm/mir, slotwise/llvm/target, slotwise/llvm/hexagon/isa]
+          deny:
+            - {pkg: slotwise/, desc: "the validator shares only parsers and LLVM's tables with the optimisers"}
         task:
           list-mode: lax
           files:

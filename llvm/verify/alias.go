@@ -65,6 +65,7 @@ type analysis struct {
 	users       map[string][]*ir.Instruction
 	declared    map[string][]string // by IR block: the alias scopes that begin in it
 	mentioned   map[string]bool     // the globals that its machine code names
+	hasOrdered  bool                // it has a volatile or an atomic access
 	leaksLocals bool                // the address of an alloca is captured
 
 	described map[string]*facts
@@ -100,6 +101,7 @@ func newAnalysis(m *Module, f *ir.Function, code *mir.Function) *analysis {
 			if in.Callee == "@llvm.experimental.noalias.scope.decl" {
 				a.declared[block.Label] = append(a.declared[block.Label], m.ir.Node(in.Operands[0].Value)...)
 			}
+			a.hasOrdered = a.hasOrdered || in.Has("volatile") || in.Has("atomic") || in.Opcode == "atomicrmw" || in.Opcode == "cmpxchg"
 			if in.Opcode == "alloca" {
 				allocas = append(allocas, in.Result)
 			}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,8 +13,10 @@ import (
 type builder struct {
 	*program
 	*architecture
-	analysis *analysis // nil for the rewritten code
-	tables   [][]int   // the blocks that each jump table leads to
+	analysis *analysis         // nil for the rewritten code
+	tables   [][]int           // the blocks that each jump table leads to, and last those that a computed goto can
+	isFinal  bool              // the rewritten code has been through all of llc's passes
+	copies   map[string]string // see constantCopies
 	err      error
 
 	block    *mir.Block
@@ -195,7 +198,7 @@ func (b *builder) values(i int) []cell {
 	case isNumber:
 		return []cell{b.number(n)}
 	case operand.Register == "" || operand.Register == "$noreg":
-		return []cell{b.constant(symbolValue(operand.Text))}
+		return []cell{b.constant(symbolValue(cmp.Or(b.copies[operand.Text], operand.Text)))}
 	case operand.Undef && b.honoursUndef:
 		return b.undefined(b.register(i))
 	}
@@ -403,7 +406,7 @@ func (b *builder) opaque() {
 		_, known := b.registers[operand.Register]
 		_, isBlock := b.target(i)
 		switch {
-		case isBlock, strings.HasPrefix(operand.Text, "!"), operand.Def:
+		case isBlock, strings.HasPrefix(operand.Text, "!"), operand.Def, operand.Register == "$itstate":
 		case known:
 			inputs = append(inputs, b.values(i)...)
 		case operand.Register != "":

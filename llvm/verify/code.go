@@ -20,7 +20,6 @@ const (
 	opMix                       // to = a hash of a and b
 	opPair                      // to = a hash of a and b, in either order
 	opNot                       // to = the opposite of condition a
-	opJoin                      // to = the constant k if a equals b, else a hash of them all
 	opExceeds                   // to = the condition that a, unsigned, is over 1
 	opJump                      // go to op k
 	opBranch                    // go to op k if condition a holds; b numbers the branch

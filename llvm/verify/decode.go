@@ -9,12 +9,15 @@ import (
 	"strings"
 
 	"slotwise/llvm/mir"
+	"slotwise/llvm/target"
 )
 
 // architecture is what the validator knows of a target.
 type architecture struct {
-	registers map[string]register
-	units     []string // the name of each
+	description *target.Description // nil for Hexagon, whose table is in package isa
+	registers   map[string]register
+	statuses    []string // the flags and modes that instructions read without naming them
+	units       []string // the name of each
 
 	pointerBytes int64
 	stackPointer string
@@ -25,6 +28,8 @@ type architecture struct {
 
 	// honoursUndef says that an undef operand or an IMPLICIT_DEF has no particular value. Without it, the bits count.
 	honoursUndef bool
+
+	lastPass string // of llc, after which it only expands pseudo-instructions and prints
 
 	// decode emits the meaning of a block's instructions.
 	decode func(b *builder, instructions []*mir.Instruction)
@@ -55,13 +60,13 @@ func numbered(prefix string, first, last int) []string {
 	return names
 }
 
-func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis) (*program, error) {
+func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis, isFinal bool) (*program, error) {
 	blocks, err := f.Blocks()
 	if err != nil {
 		return nil, err
 	}
 	b := &builder{
-		program: &program{}, architecture: a, analysis: facts, tables: tables,
+		program: &program{}, architecture: a, analysis: facts, tables: tables, isFinal: isFinal, copies: constantCopies(blocks),
 		labelled: map[int]bool{}, starts: map[int]int{}, jumps: map[int]int{}, constants: map[uint64]cell{},
 	}
 	for _, name := range a.units {
@@ -140,16 +145,30 @@ func (b *builder) annotates(in *mir.Instruction) bool {
 }
 
 // hollowAsm matches inline assembly that has no instruction, is no barrier to memory, and only lists clobbers.
-var hollowAsm = regexp.MustCompile(`^INLINEASM &"(//[^"\\]*)?", [0-7] /\*[^*]*\*/(, \d+ /\* clobber \*/, [^,]*)*(, (!|debug-location ).*)?$`)
+var hollowAsm = regexp.MustCompile(`^INLINEASM &"(\\09| )*(//[^"\\]*)?", [0-7] /\*[^*]*\*/(, \d+ /\* clobber \*/, [^,]*)*(, (!|debug-location ).*)?$`)
 
 func makesNoCode(in *mir.Instruction) bool {
 	switch in.Opcode {
-	case "CFI_INSTRUCTION", "KILL", "IMPLICIT_DEF", "FAKE_USE", "PSEUDO_PROBE", "EH_LABEL", "ANNOTATION_LABEL", "GC_LABEL":
+	case "CFI_INSTRUCTION", "KILL", "IMPLICIT_DEF", "FAKE_USE", "PSEUDO_PROBE", "EH_LABEL", "ANNOTATION_LABEL", "GC_LABEL",
+		"JUMP_TABLE_DEBUG_INFO", "CONSTPOOL_ENTRY", "JUMPTABLE_TBB", "JUMPTABLE_TBH", "JUMPTABLE_INSTS":
 		return true
 	case "INLINEASM":
 		return hollowAsm.MatchString(in.Text)
 	}
 	return strings.HasPrefix(in.Opcode, "DBG_")
+}
+
+// constantCopies returns the entry of the constant pool that each copy placed among the code is of.
+func constantCopies(blocks []*mir.Block) map[string]string {
+	copies := map[string]string{}
+	for _, block := range blocks {
+		for _, in := range block.Instructions {
+			if in.Opcode == "CONSTPOOL_ENTRY" && len(in.Operands) > 1 {
+				copies["%const."+in.Operands[0].Text] = in.Operands[1].Text
+			}
+		}
+	}
+	return copies
 }
 
 // addressTaken returns the blocks that a computed goto can reach, in the order of their names in the IR.
@@ -206,16 +225,22 @@ func pairTables(before, after *mir.Function) (tables [2][][]int, err error) {
 	return tables, nil
 }
 
-// dispatch jumps to the entry that a value picks, in the longest table that leads only to the block's successors.
-func (b *builder) dispatch(value cell) {
-	var table []int
-	id := 0
-	for i, each := range b.tables {
-		fits := !slices.ContainsFunc(each, func(block int) bool { return !b.leadsTo(block) })
-		if isLabels := i == len(b.tables)-1; len(each) > len(table) && (fits || isLabels && table == nil) {
+// table returns the longest table that leads only to the block's successors, and its number. It is nil if none does.
+func (b *builder) table() (table []int, id int) {
+	for i, each := range b.tables[:len(b.tables)-1] {
+		if len(each) > len(table) && !slices.ContainsFunc(each, func(block int) bool { return !b.leadsTo(block) }) {
 			table, id = each, i
 		}
 	}
+	if labels := b.tables[len(b.tables)-1]; table == nil && slices.ContainsFunc(labels, b.leadsTo) {
+		return labels, -1
+	}
+	return table, id
+}
+
+// dispatch jumps to the entry that a value picks in the block's table.
+func (b *builder) dispatch(value cell) {
+	table, id := b.table()
 	if table == nil {
 		b.failf("jumps through no table that the function has")
 		return

@@ -128,7 +128,7 @@ func (a *analysis) describe(in *mir.Instruction) *facts {
 		}
 		stack := a.module.architecture.stackPointer
 		onStack := slices.ContainsFunc(in.Operands, func(o mir.Operand) bool { return o.Register == stack })
-		return &facts{volatile: !onStack, inFrame: true} // llc drops the operands that it cannot merge
+		return &facts{volatile: a.hasOrdered && !onStack, inFrame: true} // llc drops the operands that it cannot merge
 	}
 	text := in.Text[at+len(" :: "):]
 	if a.described[text] == nil {

@@ -29,19 +29,17 @@ func (p *packet) control(s []int) {
 		p.call(p.value(s[0]))
 	case !strings.HasPrefix(p.in.Opcode, "J2_jump") || len(s) != 1:
 		p.failf("is a branch that the validator does not know")
-	case p.current.code.Operands[s[0]].Kind == isa.Single && len(p.block.Successors) > 0 && !p.isTailCall():
-		p.dispatch(p.value(s[0]))
 	default:
+		table, _ := p.table()
 		if _, isBlock := p.target(s[0]); isBlock {
 			p.jump(s[0])
+		} else if p.operand(s[0]).Register != "" && table != nil {
+			p.dispatch(p.value(s[0]))
 		} else {
 			p.leave(p.value(s[0]), link)
 		}
 	}
 }
-
-// isTailCall reports whether a jump to a register leaves the function. Only that kind is ever predicated.
-func (p *packet) isTailCall() bool { return p.current.guard >= 0 }
 
 // runtimeFrame decodes the calls by which small code saves and restores registers, such as __save_r16_through_r21.
 func (p *packet) runtimeFrame() {

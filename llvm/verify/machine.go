@@ -66,10 +66,6 @@ func (m *machine) run(w world, limit int) {
 			cells[o.to] = mix(min(cells[o.a], cells[o.b]), max(cells[o.a], cells[o.b]))
 		case opNot:
 			cells[o.to] = cells[o.a] ^ 1
-		case opJoin:
-			if cells[o.to] = o.k; cells[o.a] != cells[o.b] {
-				cells[o.to] = mix(cells[o.a], o.k)
-			}
 		case opExceeds:
 			cells[o.to] = m.exceedsOne(cells[o.a])
 		case opJump:

@@ -62,6 +62,14 @@ func architectureOf(name string) (*architecture, error) {
 	switch {
 	case strings.HasPrefix(name, "hexagon"):
 		return hexagon(), nil
+	case name == "aarch64", name == "arm64":
+		return aarch64(), nil
+	case strings.HasPrefix(name, "thumbv"):
+		return arm(), nil
+	case name == "riscv32":
+		return riscv32(), nil
+	case name == "riscv64":
+		return riscv64(), nil
 	}
 	return nil, fmt.Errorf("the validator has no semantics for %s", name)
 }
@@ -70,6 +78,23 @@ func architectureOf(name string) (*architecture, error) {
 // difference, or what could not be understood. before must have the memory and implicit operands that llc gave it.
 func (m *Module) Function(before, after *mir.Function) error {
 	_, err := m.Check(before, after)
+	return err
+}
+
+// LastPass names the pass after which llc should stop, for Emitted.
+func (m *Module) LastPass() string { return m.architecture.lastPass }
+
+// lateRewrite matches what llc's last passes make by reasoning of their own, which the validator cannot follow: tail
+// predication, outlined functions, branch protection, and RISC-V's atomic loops, vectors and compressed prologues.
+var lateRewrite = regexp.MustCompile(`MVE_[DW]LSTP|@OUTLINED_FUNCTION|\b(HINT|t2BTI|t2PAC|PAC[IA]|RETA[AB]|LR_[WD]|PseudoV|CM_)`)
+
+// Emitted is Function for code that was handed back to llc, and that llc made into final by its LastPass. It checks
+// final, which also catches a wrong annotation that misled a late pass. Only if that cannot be done, it checks handed.
+func (m *Module) Emitted(before, handed, final *mir.Function) error {
+	if lateRewrite.MatchString(final.Body) {
+		return m.Function(before, handed)
+	}
+	_, err := m.check(before, final, true)
 	return err
 }
 
@@ -82,6 +107,10 @@ type Coverage struct {
 
 // Check is Function, and also tells what it covered.
 func (m *Module) Check(before, after *mir.Function) (Coverage, error) {
+	return m.check(before, after, false)
+}
+
+func (m *Module) check(before, after *mir.Function, isFinal bool) (Coverage, error) {
 	source := m.functions[before.Name]
 	if source == nil {
 		return Coverage{}, fmt.Errorf("the IR does not define %s", before.Name)
@@ -91,11 +120,11 @@ func (m *Module) Check(before, after *mir.Function) (Coverage, error) {
 		return Coverage{}, err
 	}
 	facts := newAnalysis(m, source, before)
-	original, err := decode(m.architecture, before, tables[0], facts)
+	original, err := decode(m.architecture, before, tables[0], facts, isFinal)
 	if err != nil {
 		return Coverage{}, fmt.Errorf("in the original, %w", err)
 	}
-	rewritten, err := decode(m.architecture, after, tables[1], nil)
+	rewritten, err := decode(m.architecture, after, tables[1], nil, isFinal)
 	if err != nil {
 		return Coverage{}, err
 	}
