@@ -155,7 +155,7 @@ func (c *compilation) run(ctx context.Context) (*codegen.Result, error) {
 		return nil, err
 	}
 
-	assembly, warnings, err := c.llc.Compile(ctx, handBack(first.description, own, choices), "-x=mir", resume)
+	assembly, warnings, err := c.finish(ctx, first.description, own, choices)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,8 @@ import (
 	"slotwise/llvm/target"
 )
 
-// The meanings here follow the Armv8-M Architecture Reference Manual, and the AAPCS. Only Thumb is known.
+// The meanings here follow the Armv8-M Architecture Reference Manual, and the AAPCS. Of the older A32 encoding,
+// only branches, copies, sums and lists of registers have a meaning.
 
 var arm = sync.OnceValue(func() *architecture {
 	a := &architecture{
@@ -50,6 +51,13 @@ type thumb struct {
 
 // blockState is what the IT and VPT instructions so far ask of those that follow.
 type blockState struct{ conditions, lanes []int64 }
+
+// isThumb reports whether an opcode is one that only Thumb has, as each of its branches is.
+func isThumb(opcode string) bool { return opcode[0] == 't' }
+
+func hasThumb(block *mir.Block) bool {
+	return slices.ContainsFunc(block.Instructions, func(in *mir.Instruction) bool { return isThumb(in.Members()[0].Opcode) })
+}
 
 func decodeThumb(b *builder, instructions []*mir.Instruction) {
 	var state blockState
@@ -120,13 +128,13 @@ func (state *blockState) check(t thumb) {
 		return first
 	}
 	opcode, inBlock := t.in.Opcode, len(state.conditions) > 0
-	if next(&state.conditions, armAlways) != t.condition && (inBlock || !strings.HasSuffix(opcode, "Bcc")) {
+	if next(&state.conditions, armAlways) != t.condition && t.isThumb && (inBlock || !strings.HasSuffix(opcode, "Bcc")) {
 		t.failf("has another condition than its IT block gives it")
 	}
 	if next(&state.lanes, 0) != t.lanes {
 		t.failf("has another predicate than its VPT block gives it")
 	}
-	isNarrow := opcode[0] == 't' && opcode[1] != '2'
+	isNarrow := isThumb(opcode) && opcode[1] != '2'
 	if isNarrow && len(t.code.Operands) > 1 && t.code.Operands[1].OptionalDef && t.setsFlags == inBlock {
 		t.failf("is 16 bits long, so it sets the flags exactly if it is outside an IT block")
 	}
@@ -156,7 +164,7 @@ func (t thumb) sourceValues() []cell {
 
 var (
 	// thumbSum has a group for the verb, and one for how the last operand is scaled.
-	thumbSum = pattern(`t2?(ADD|SUB|CMP)(?:(rSPi|spi)|(rs)|ri|ri12|rr|i3|i8|r|hir|hirr|rSP|spr|spImm|spImm12)`)
+	thumbSum = pattern(`(?:t2?)?(ADD|SUB|CMP)(?:(rSPi|spi)|(rs)|ri|ri12|rr|i3|i8|r|hir|hirr|rSP|spr|spImm|spImm12)`)
 	// saturating matches what LLVM says has side effects, since it sets the sticky Q flag. That flag is not compared.
 	saturating = pattern(`t2[SU]SAT(16)?|t2QD?(ADD|SUB)|t2SMLA[BTW][BT]|t2SM(LA|LS|UA)DX?|MVE_VQ.*`)
 )
@@ -185,7 +193,7 @@ func (t thumb) execute() {
 	switch opcode {
 	case "t2IT", "MVE_VPST":
 	case "tMOVr", "t2MOVr", "tMOVSr", "t2MOVi", "t2MOVi16", "tMOVi8", "VMOVS", "VMOVD", "MQPRCopy", "t2LEApcrel", "tLEApcrel",
-		"t2LEApcrelJT", "tLEApcrelJT":
+		"t2LEApcrelJT", "tLEApcrelJT", "MOVr":
 		t.move()
 	case "MVE_VORR", "VORRq":
 		if len(t.sources) == 2 && t.sameRegister(1, 2) {
@@ -271,19 +279,21 @@ func (t thumb) calculate() {
 // control returns false if the instruction is no branch, call or return that it knows, and no part of a hardware loop.
 func (t thumb) control() bool {
 	switch opcode := t.in.Opcode; opcode {
-	case "t2B", "tB", "tBfar", "t2Bcc", "tBcc", "t2LE":
+	case "t2B", "tB", "tBfar", "t2Bcc", "tBcc", "t2LE", "B", "Bcc":
 		t.jump(0)
 	case "tCBZ", "tCBNZ":
 		t.branch(t.negated(t.isZero(t.value(0)), opcode == "tCBNZ"), 1)
 	case "t2BR_JT", "tBRIND":
 		t.dispatch(t.value(0))
+	case "BR_JTr", "BR_JTm_rs", "BR_JTm_i12", "BR_JTadd", "BX":
+		t.dispatch(t.apply(opcode, t.sourceValues()...))
 	case "t2TBB_JT", "t2TBH_JT":
 		t.dispatch(t.indexed(t.value(2), t.value(1), 2))
-	case "tBL", "tBLXi", "tBLXr", "tBLXr_noip":
+	case "tBL", "tBLXi", "tBLXr", "tBLXr_noip", "BL", "BL_pred", "BLX", "BLX_pred":
 		t.call(t.source(0))
-	case "tBX_RET":
+	case "tBX_RET", "BX_RET", "MOVPCLR":
 		t.leave(t.holding("$lr"), t.holding("$lr"))
-	case "tTAILJMPd", "tTAILJMPdND", "tTAILJMPr":
+	case "tTAILJMPd", "tTAILJMPdND", "tTAILJMPr", "TAILJMPd", "TAILJMPr", "TAILJMPr4":
 		t.leave(t.value(0), t.holding("$lr"))
 	case "t2DoLoopStart", "t2DLS", "t2DoLoopStartTP":
 		t.startLoop()

@@ -12,7 +12,7 @@ var (
 	narrowAccess   = pattern(`t(?:LDR|STR)(S?)([BH]?)(i|spi|r|pci|)`)
 	floatAccess    = pattern(`V(?:LDR|STR)([HSD])`)
 	vectorAccess   = pattern(`(MVE_V(?:LDR|STR)([BHW])[SU]?(8|16|32))(?:_(pre|post))?`)
-	multipleAccess = pattern(`(?:t2?|V)(?:LDM|STM)[SD]?(IA|DB)(_UPD|_RET|)|t(PUSH|POP)(_RET|)`)
+	multipleAccess = pattern(`(?:t2?|V|)(?:LDM|STM)[SD]?(IA|DB)(_UPD|_RET|)|t(PUSH|POP)(_RET|)`)
 )
 
 var armBytes = map[string]int64{"B": 1, "H": 2, "": 4, "W": 4, "D": 4}

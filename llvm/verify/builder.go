@@ -13,6 +13,7 @@ import (
 type builder struct {
 	*program
 	*architecture
+	isThumb  bool
 	analysis *analysis         // nil for the rewritten code
 	tables   [][]int           // the blocks that each jump table leads to, and last those that a computed goto can
 	isFinal  bool              // the rewritten code has been through all of llc's passes
@@ -219,7 +220,7 @@ func (b *builder) value(i int) cell { return b.values(i)[0] }
 func (b *builder) inputs(from, to int) []cell {
 	var values []cell
 	for i := from; i < to; i++ {
-		if !b.operand(i).Def {
+		if operand := b.operand(i); !operand.Def && !isRegisterMask(operand.Text) {
 			values = append(values, b.values(i)...)
 		}
 	}
@@ -406,7 +407,8 @@ func (b *builder) opaque() {
 		_, known := b.registers[operand.Register]
 		_, isBlock := b.target(i)
 		switch {
-		case isBlock, strings.HasPrefix(operand.Text, "!"), operand.Def, operand.Register == "$itstate":
+		case isBlock, strings.HasPrefix(operand.Text, "!"), isRegisterMask(operand.Text), operand.Def:
+		case operand.Implicit && !known: // such as the state of an IT block
 		case known:
 			inputs = append(inputs, b.values(i)...)
 		case operand.Register != "":

@@ -66,7 +66,7 @@ func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis, i
 		return nil, err
 	}
 	b := &builder{
-		program: &program{}, architecture: a, analysis: facts, tables: tables, isFinal: isFinal, copies: constantCopies(blocks),
+		program: &program{}, architecture: a, analysis: facts, tables: tables, isFinal: isFinal, isThumb: slices.ContainsFunc(blocks, hasThumb), copies: constantCopies(blocks),
 		labelled: map[int]bool{}, starts: map[int]int{}, jumps: map[int]int{}, constants: map[uint64]cell{},
 	}
 	for _, name := range a.units {
@@ -150,7 +150,7 @@ var hollowAsm = regexp.MustCompile(`^INLINEASM &"(\\09| )*(//[^"\\]*)?", [0-7] /
 func makesNoCode(in *mir.Instruction) bool {
 	switch in.Opcode {
 	case "CFI_INSTRUCTION", "KILL", "IMPLICIT_DEF", "FAKE_USE", "PSEUDO_PROBE", "EH_LABEL", "ANNOTATION_LABEL", "GC_LABEL",
-		"JUMP_TABLE_DEBUG_INFO", "CONSTPOOL_ENTRY", "JUMPTABLE_TBB", "JUMPTABLE_TBH", "JUMPTABLE_INSTS":
+		"JUMP_TABLE_DEBUG_INFO", "CONSTPOOL_ENTRY", "JUMPTABLE_TBB", "JUMPTABLE_TBH", "JUMPTABLE_INSTS", "JUMPTABLE_ADDRS":
 		return true
 	case "INLINEASM":
 		return hollowAsm.MatchString(in.Text)

@@ -33,6 +33,9 @@ func eachInstruction(b *builder, instructions []*mir.Instruction, meaning func(s
 				b.failf("is not an instruction as LLVM's tables have it")
 				return
 			}
+			if !s.code.Is(target.Variadic) {
+				s.explicit = len(s.code.Operands)
+			}
 			s.start()
 			if strings.HasPrefix(in.Opcode, "INLINEASM") {
 				b.opaque()

@@ -64,7 +64,7 @@ func architectureOf(name string) (*architecture, error) {
 		return hexagon(), nil
 	case name == "aarch64", name == "arm64":
 		return aarch64(), nil
-	case strings.HasPrefix(name, "thumbv"):
+	case name == "arm", name == "thumb", strings.HasPrefix(name, "armv"), strings.HasPrefix(name, "thumbv"):
 		return arm(), nil
 	case name == "riscv32":
 		return riscv32(), nil
@@ -78,23 +78,6 @@ func architectureOf(name string) (*architecture, error) {
 // difference, or what could not be understood. before must have the memory and implicit operands that llc gave it.
 func (m *Module) Function(before, after *mir.Function) error {
 	_, err := m.Check(before, after)
-	return err
-}
-
-// LastPass names the pass after which llc should stop, for Emitted.
-func (m *Module) LastPass() string { return m.architecture.lastPass }
-
-// lateRewrite matches what llc's last passes make by reasoning of their own, which the validator cannot follow: tail
-// predication, outlined functions, branch protection, and RISC-V's atomic loops, vectors and compressed prologues.
-var lateRewrite = regexp.MustCompile(`MVE_[DW]LSTP|@OUTLINED_FUNCTION|\b(HINT|t2BTI|t2PAC|PAC[IA]|RETA[AB]|LR_[WD]|PseudoV|CM_)`)
-
-// Emitted is Function for code that was handed back to llc, and that llc made into final by its LastPass. It checks
-// final, which also catches a wrong annotation that misled a late pass. Only if that cannot be done, it checks handed.
-func (m *Module) Emitted(before, handed, final *mir.Function) error {
-	if lateRewrite.MatchString(final.Body) {
-		return m.Function(before, handed)
-	}
-	_, err := m.check(before, final, true)
 	return err
 }
 

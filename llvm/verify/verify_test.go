@@ -115,18 +115,38 @@ func TestEachExitOfAnUnrolledLoopIsTaken(t *testing.T) {
 }
 
 func TestEmittedChecksTheFinalCodeWhereItCan(t *testing.T) {
-	const right, wrong = "$r0 = t2ADDri $r1, 1, 14, $noreg, $noreg\n", "$r0 = t2ADDri $r1, 2, 14, $noreg, $noreg\n"
-	const tailPredicated, end = "$lr = MVE_DLSTP_32 $r2\n", "tBX_RET 14, $noreg, implicit $r0\n"
+	const right, wrong = "$r0 = t2ADDri $r1, 1, 14, $noreg, $noreg", "$r0 = t2ADDri $r1, 2, 14, $noreg, $noreg"
+	const tailPredicated, end = "$lr = MVE_DLSTP_32 $r2\n", "\ntBX_RET 14, $noreg, implicit $r0\n"
+	const messages = `warning: first
+# *** IR Dump After ARM Low Overhead Loops pass (arm-low-overhead-loops) ***:
+# Machine code for function f: NoPHIs
+Function Live Ins: $r1
+
+bb.0 (%%ir-block.1):
+; predecessors:
+  %s, debug-location !4; a.c:3:2%s
+# End machine code for function f.
+
+warning: second
+`
 	module := newModule(t, "thumbv8.1m.main")
 	for _, c := range []struct {
 		handed, final string
 		same          bool
 	}{
-		{right, right, true}, {right, wrong, false}, {right, tailPredicated + right, true}, {wrong, tailPredicated + wrong, false},
+		{right, right, true},
+		{right, wrong, false},
+		{right, tailPredicated + right, true},
+		{wrong, tailPredicated + wrong, false},
 	} {
-		if err := module.Emitted(function(right+end), function(c.handed+end), function(c.final+end)); (err == nil) != c.same {
-			t.Errorf("%+v: %v", c, err)
+		dump, rest := verify.ReadDump(fmt.Appendf(nil, messages, c.final, end))
+		err := module.Emitted(function(right+end), function(c.handed+end), dump)
+		if (err == nil) != c.same || string(rest) != "warning: first\nwarning: second\n" {
+			t.Errorf("%+v: %v, with the messages %q", c, err, rest)
 		}
+	}
+	if module.Emitted(function(right+end), function(right+end), nil) == nil {
+		t.Error("code that llc does not show passes")
 	}
 }
 

@@ -1,0 +1,54 @@
+package backend
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"slotwise/llvm/target"
+	"slotwise/llvm/verify"
+)
+
+// finish has llc print the chosen code, and holds what it prints to the version that each function came from.
+// A function that fails gets LLVM's own code, and llc is run again.
+func (c *compilation) finish(ctx context.Context, description *target.Description, own *version, choices []choice) (
+	assembly, warnings []byte, err error,
+) {
+	flags := []string{"-x=mir", resume}
+	validators := map[*version]*verify.Module{}
+	for _, each := range choices {
+		if each.outcome.Kept != "" || validators[each.from] != nil {
+			continue
+		}
+		if validators[each.from], err = verify.NewModule(each.from.file.IR()); err != nil {
+			return nil, nil, err
+		}
+		flags = append(flags[:2], validators[each.from].DumpFlag())
+	}
+	assembly, messages, err := c.llc.Compile(ctx, handBack(description, own, choices), flags...)
+	if err != nil {
+		return nil, nil, err
+	}
+	dump, warnings := verify.ReadDump(messages)
+
+	group, groupCtx := c.group(ctx)
+	for i, each := range choices {
+		if each.outcome.Kept != "" {
+			continue
+		}
+		group.Go(func() error {
+			if err := validators[each.from].Emitted(each.from.file.Functions[i], each.code, dump); err != nil {
+				each.outcome.Understood = false
+				choices[i] = each.keep(own, own.file.Functions[i], verify.Rejected+err.Error())
+			}
+			return groupCtx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(choices, func(each choice) bool { return strings.HasPrefix(each.outcome.Kept, verify.Rejected) }) {
+		return c.llc.Compile(ctx, handBack(description, own, choices), flags[:2]...)
+	}
+	return assembly, warnings, nil
+}
