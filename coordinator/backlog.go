@@ -15,12 +15,15 @@ type job struct {
 	sweep *sweep
 	run   *run // nil for a requested evaluation
 
-	pool      *pool     // where it was sent, if it was
-	unseen    int       // the censuses in a row that have not found it in NATS
-	passedBy  int       // the censuses that found it with no worker, though one had a free slot
-	notBefore time.Time // after a failure
-	silenced  []string  // the workers that fell silent with it as their suspect
-	gone      bool      // it has ended, though a backlog may still list it
+	pool      *pool        // where it was sent, if it was
+	unseen    int          // the censuses in a row that have not found it in NATS
+	passedBy  int          // the censuses that found it with no worker, though one had a free slot
+	notBefore time.Time    // after a failure
+	silenced  []string     // the workers that fell silent with it as their suspect
+	vacated   bool         // its result has come, so it takes no room in its pool
+	recorded  int          // how many of a span's iterations are stored
+	from      schema.Shelf // where a span left the checkpoint that it starts from, if one did
+	gone      bool         // it has ended, though a backlog may still list it
 }
 
 // tools returns what a worker must have to do the job.
@@ -41,7 +44,10 @@ func (j *job) shelves() (from, to schema.Shelf) {
 		return schema.Shelf(fmt.Sprintf("%d-%d-%d", j.Run, iteration, batch))
 	}
 	if j.Kind == schema.Evaluate {
-		return of(j.Iteration+1, 0), schema.Shelf(fmt.Sprint(j.ID))
+		return cmp.Or(j.from, of(j.Iteration+1, 0)), schema.Shelf(fmt.Sprint(j.ID))
+	}
+	if j.Kind == schema.Train {
+		return cmp.Or(j.from, of(j.Iteration, 0)), schema.Shelf(fmt.Sprint(j.ID))
 	}
 	from = of(j.Iteration, j.run.batch(j.Round))
 	switch {
@@ -53,13 +59,17 @@ func (j *job) shelves() (from, to schema.Shelf) {
 	return from, from
 }
 
-func (j *job) message(backlog bool) *schema.Job {
-	message := &schema.Job{ID: j.ID, Failures: j.Failures, Backlog: backlog}
+func (s *session) message(j *job) *schema.Job {
+	message := &schema.Job{ID: j.ID, Failures: j.Failures, Backlog: j.pool.sent > 2*j.pool.slots}
 	message.From, message.To = j.shelves()
 	if j.run == nil {
 		message.Work = *j.Work
 	} else {
 		message.Work, message.Checkpoint = j.run.work(j.Step), j.run.checkpoints(j.Step)
+	}
+	if j.Kind == schema.Train {
+		message.Span = j.run.span(s.spanLength(), s.config.KeepEvery)
+		message.Backlog = false // one that is fetched early would wait while other slots are free
 	}
 	return message
 }
@@ -81,7 +91,8 @@ func (b *backlog) push(j *job) {
 	if b.lanes == nil {
 		b.lanes = map[lane][]*job{}
 	}
-	key := lane{j.tools(), j.Kind == schema.Init || j.Kind == schema.Rollout && j.Round == 0}
+	fresh := j.Kind == schema.Init || j.Kind == schema.Train || j.Kind == schema.Rollout && j.Round == 0
+	key := lane{j.tools(), fresh}
 	b.lanes[key] = append(b.lanes[key], j)
 }
 

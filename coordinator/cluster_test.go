@@ -115,6 +115,9 @@ func (c *cluster) newCoordinator(config Config) *Coordinator {
 	if config.Numerics == 0 {
 		config.Numerics = toyNumerics
 	}
+	if config.Grain == "" {
+		config.Grain = Shards // most tests count jobs, or hold one up
+	}
 	if config.Lease == 0 {
 		config.Lease = 500 * time.Millisecond
 	}

@@ -28,10 +28,15 @@ type commit struct {
 	tx    *store.Tx
 	began time.Time
 
+	awaitsCommand bool
+
 	touched map[int64]*run
 	added   []*store.Job
 	ended   []store.Ending
 	dropped []int64
+
+	iterations []store.Iteration
+	previews   int // the messages of progress that it holds
 
 	checkpoints     []checkpoint
 	checkpointBytes int
@@ -66,7 +71,16 @@ func (s *session) advance(ctx context.Context, batch []*arrival) error {
 		}
 	}
 	c := s.open
+	c.measureDemand()
+	for range len(s.progress) {
+		c.preview(<-s.progress)
+	}
 	for _, a := range batch {
+		if j := c.jobs[a.Job]; j != nil && j.sweep.held {
+			j.vacate()
+			j.sweep.putOff[a.Job] = a.Receipt
+			continue
+		}
 		c.receive(a)
 		c.receipts = append(c.receipts, a.Receipt)
 	}
@@ -77,6 +91,12 @@ func (s *session) advance(ctx context.Context, batch []*arrival) error {
 	}
 	s.urgent = s.urgent || len(c.receipts) >= maxResults || c.checkpointBytes >= maxCheckpointBytes
 	return s.dispatch()
+}
+
+// due reports whether the transaction should end at this tick: it has lingered enough, or has
+// nothing to gather, or must make way for the next to try for a sweep that a command holds.
+func (c *commit) due() bool {
+	return len(c.receipts)+c.previews == 0 || time.Since(c.began) > c.linger()-c.tick() || c.awaitsCommand
 }
 
 // settle commits the open transaction, if there is one, and only then acknowledges its results.
@@ -101,7 +121,7 @@ func (s *session) settle(ctx context.Context) error {
 	}
 	s.publishStats()
 	for _, receipt := range c.receipts {
-		s.collected.Delete(receipt.Job)
+		s.collecting.Delete(receipt.Job)
 		if err := receipt.Ack(); err != nil {
 			return err
 		}
@@ -138,18 +158,22 @@ func (c *commit) write() {
 	c.tx.AddJobs(c.added)
 	c.tx.EndJobs(c.ended)
 	c.tx.DropJobs(c.dropped)
+	c.tx.AddIterations(c.iterations)
 	clear(c.touched)
-	c.added, c.ended, c.dropped = nil, nil, nil
+	c.added, c.ended, c.dropped, c.iterations = nil, nil, nil, nil
 }
 
-// keep holds a run's latest checkpoint for writeCheckpoints.
-func (c *commit) keep(r *run, data []byte) {
-	every := c.config.KeepEvery
-	c.checkpoints = append(c.checkpoints, checkpoint{
-		Checkpoint: store.Checkpoint{Run: r.ID, Iteration: r.Iteration, Model: r.Model, Data: data},
-		hash:       r.Checkpoint, pinned: every > 0 && r.Iteration > 0 && r.Iteration%every == 0, run: r,
-	})
-	c.checkpointBytes += len(data)
+// keep holds a checkpoint for writeCheckpoints.
+func (c *commit) keep(r *run, stored store.Checkpoint, hash schema.Hash) {
+	pinned := pins(c.config.KeepEvery, stored.Iteration)
+	c.checkpoints = append(c.checkpoints, checkpoint{Checkpoint: stored, hash: hash, pinned: pinned, run: r})
+	c.checkpointBytes += len(stored.Data)
+	c.checkpointSize += (float64(len(stored.Data)) - c.checkpointSize) / 16
+	c.thin[r.ID] = true
+}
+
+func (c *commit) keepLatest(r *run, data []byte) {
+	c.keep(r, store.Checkpoint{Run: r.ID, Iteration: r.Iteration, Model: r.Model, Data: data}, r.Checkpoint)
 }
 
 // writeCheckpoints stores the new checkpoints and thins the old. It must follow write.

@@ -5,6 +5,9 @@
 // have room for (backlog.go, pool.go). About once a second it commits those results and the jobs
 // that follow them in one transaction (commit.go), and then acknowledges the results.
 //
+// A job is one shard of an iteration or, when runs outnumber slots, a span of many whole iterations
+// (grain.go, span.go).
+//
 // Recovery has a single path. On any error the session is thrown away, and a new one loads the
 // runs and jobs from Postgres and asks NATS which of them it still has (upkeep.go).
 package coordinator
@@ -47,9 +50,10 @@ type Config struct {
 	// Lease is how long a worker may be silent before its jobs go to others.
 	// Every other interval of recovery is a fraction or a multiple of it.
 	Lease     time.Duration
-	Attempts  int // at a job, before its run fails
-	KeepEvery int // pins the checkpoint of every so many iterations; 0 pins none
-	KeepJobs  int // how many ended jobs the jobs view keeps
+	Attempts  int   // at a job, before its run fails
+	KeepEvery int   // pins the checkpoint of every so many iterations; 0 pins none
+	KeepJobs  int   // how many ended jobs the jobs view keeps
+	Grain     Grain // by default Auto
 	Logger    *slog.Logger
 }
 
@@ -64,6 +68,7 @@ type Stats struct {
 
 	// Since the start.
 	Results        uint64 // committed
+	Spans          uint64 // those of them that were spans
 	Failures       uint64 // of attempts
 	Replays        uint64 // of iterations, after NATS lost a blob
 	Resent         uint64 // jobs that NATS lost
@@ -93,6 +98,7 @@ func New(st *store.Store, conn *nats.Conn, config Config) *Coordinator {
 	config.Lease = cmp.Or(config.Lease, DefaultLease)
 	config.Attempts = cmp.Or(config.Attempts, DefaultAttempts)
 	config.KeepJobs = cmp.Or(config.KeepJobs, DefaultKeepJobs)
+	config.Grain = cmp.Or(config.Grain, Auto)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	return &Coordinator{
 		config: config, store: st, conn: conn,

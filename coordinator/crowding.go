@@ -39,6 +39,9 @@ func (s *session) relieve(ctx context.Context) {
 	s.crowding.full = 0
 	s.config.Logger.Warn("NATS is out of memory; training fewer runs at once. Raise its max_memory_store")
 	for _, sweep := range s.sweeps {
+		if sweep.held {
+			continue
+		}
 		ids := slices.Sorted(maps.Keys(sweep.runs))
 		sweep.mostRuns, sweep.crowdedUntil = max(len(ids)/2, 1), time.Now().Add(crowdedFor*s.config.Lease)
 		for _, id := range ids[min(sweep.mostRuns, len(ids)):] {

@@ -27,6 +27,8 @@ type pool struct {
 	open   bool // its queue has been made in this session
 	slots  int
 	sent   int
+	spans  int     // those of the jobs sent that are spans
+	toCut  int     // the spans that should end early
 	recent float64 // its results, each fading over the horizon
 	faded  time.Time
 }
@@ -37,7 +39,12 @@ func (p *pool) window() int {
 	if p.slots == 0 {
 		return 0
 	}
-	return 2*p.slots + 2 + int(min(p.recent, maxExtra))
+	// A span is long, so a few that wait are enough, and many would keep another sweep waiting.
+	spare := p.slots / 16
+	if p.sent > 0 {
+		spare = max(spare, p.slots*(p.sent-p.spans)/p.sent)
+	}
+	return p.slots + spare + 2 + int(min(p.recent, maxExtra))
 }
 
 // member is a worker.
@@ -82,7 +89,9 @@ func (s *session) greet(ctx context.Context, greeting *queue.Greeting) error {
 	m.Hello, m.seen, m.saved = greeting.Hello, time.Now(), false
 
 	unwanted := slices.DeleteFunc(slices.Clone(greeting.Jobs), func(id int64) bool { return s.jobs[id] != nil })
-	return greeting.Answer(schema.Welcome{Pool: pool.name, Lease: s.config.Lease, Drop: unwanted})
+	return greeting.Answer(schema.Welcome{
+		Pool: pool.name, Lease: s.config.Lease, Drop: unwanted, Cut: s.cutShort(pool, greeting.Jobs),
+	})
 }
 
 // saveMembers records the workers that have been heard from, and forgets those that have left.
@@ -131,7 +140,7 @@ func (s *session) dispatch() error {
 		}
 	}
 	for _, j := range picked {
-		if err := s.queue.Send(j.pool.name, j.message(j.pool.sent > 2*j.pool.slots)); err != nil {
+		if err := s.queue.Send(j.pool.name, s.message(j)); err != nil {
 			return err
 		}
 	}
@@ -139,18 +148,31 @@ func (s *session) dispatch() error {
 }
 
 func (j *job) sendTo(p *pool) {
-	j.pool, j.unseen, j.passedBy = p, 0, 0
-	p.sent++
-	j.sweep.sent++
+	j.pool, j.unseen, j.passedBy, j.vacated = p, 0, 0, false
+	j.count(1)
+}
+
+// count adds a job to those that its pool and its sweep have out, or with -1 takes it off.
+func (j *job) count(change int) {
+	j.pool.sent += change
+	j.sweep.sent += change
+	if j.Kind == schema.Train {
+		j.pool.spans += change
+	}
+}
+
+// vacate notes that a job needs no slot any more.
+func (j *job) vacate() {
+	if j.pool != nil && !j.vacated {
+		j.vacated = true
+		j.count(-1)
+	}
 }
 
 // recall notes that a job is no longer in NATS.
 func (j *job) recall() {
-	if j.pool != nil {
-		j.pool.sent--
-		j.sweep.sent--
-		j.pool = nil
-	}
+	j.vacate()
+	j.pool = nil
 }
 
 func (s *session) track(j *job) {

@@ -15,7 +15,7 @@ func (c *commit) receive(a *arrival) {
 		c.counts.Duplicates++
 		return
 	}
-	if j.pool != nil {
+	if j.pool != nil && (j.Kind != schema.Train || a.Seconds < horizon.Seconds()) {
 		j.pool.recent++
 	}
 	c.counts.ComputeSeconds += a.Seconds
@@ -41,15 +41,22 @@ func (c *commit) succeed(j *job, a *arrival) {
 		c.thin[j.Run], c.spent = true, append(c.spent, to)
 		return
 	}
+	if j.Kind == schema.Train {
+		c.counts.Spans++
+		c.follow(j.sweep, r, c.finishSpan(j, a))
+		return
+	}
 	steps := r.apply(j.Step, &a.Result)
 	switch {
 	case j.Kind == schema.Evaluate:
 		c.tx.AddEvaluation(&r.Run, j.Iteration, r.target(), a.Metrics, a.scores)
 		c.thin[r.ID], c.spent = true, append(c.spent, to)
 	case r.checkpoints(j.Step):
-		c.tx.AddIteration(&r.Run, a.Metrics)
-		c.keep(r, a.checkpoint)
-		c.thin[r.ID], c.spent = true, append(c.spent, from)
+		c.iterations = append(c.iterations, store.Iteration{
+			Sweep: r.Sweep, Run: r.ID, Number: r.Iteration, Model: r.Model, Metrics: a.Metrics,
+		})
+		c.keepLatest(r, a.checkpoint)
+		c.spent = append(c.spent, from)
 	case to != from:
 		c.spent = append(c.spent, from)
 	}
@@ -99,6 +106,9 @@ func (c *commit) follow(sweep *sweep, r *run, steps []store.Step) {
 	for _, step := range steps {
 		c.nextID++
 		j := &job{Job: store.Job{ID: c.nextID, Sweep: sweep.ID, Run: r.ID, Step: step}, sweep: sweep, run: r}
+		if step.Kind == schema.Train || step.Kind == schema.Evaluate {
+			j.from = r.shelf
+		}
 		c.added = append(c.added, &j.Job)
 		c.track(j)
 		sweep.push(j)

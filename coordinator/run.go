@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -16,9 +17,15 @@ const maxDue = 4
 //
 //	init -> [ shards of round 0 -> update -> shards of round 1 -> update ... ] -> checkpoint -> [ ...
 //	                                                                                  `-> evaluate
+//
+// From any checkpoint, one span may stand for the steps of the next few iterations (span.go).
 type run struct {
 	store.Run
 	sweep *schema.Sweep
+
+	wantsSpan func(*run) bool // nil for never
+	stuck     bool            // a span could not make the next iteration
+	shelf     schema.Shelf    // where a span left the latest checkpoint, if one did
 }
 
 // resume returns the steps of a run that has no jobs.
@@ -41,6 +48,9 @@ func (r *run) advance() []store.Step {
 	switch {
 	case r.Round != nil || r.Iteration >= r.Budget || len(r.Due) >= maxDue:
 		return nil
+	case !r.stuck && r.wantsSpan != nil && r.wantsSpan(r):
+		r.Round = &store.Round{State: cmp.Or(r.Checkpoint, r.Parent)}
+		return []store.Step{{Kind: schema.Train, Iteration: r.Iteration + 1}}
 	case r.Iteration < 0:
 		r.Round = &store.Round{State: r.Parent}
 		return []store.Step{{Kind: schema.Init}}
@@ -72,7 +82,8 @@ func (r *run) batch(round int) int {
 
 // checkpoints reports whether a step ends an iteration.
 func (r *run) checkpoints(step store.Step) bool {
-	return step.Kind == schema.Init || step.Kind == schema.Update && step.Round == len(r.Spec.Rounds)-1
+	return step.Kind == schema.Init || step.Kind == schema.Train ||
+		step.Kind == schema.Update && step.Round == len(r.Spec.Rounds)-1
 }
 
 // work returns all that an outstanding step's output depends on.
@@ -84,6 +95,8 @@ func (r *run) work(step store.Step) schema.Work {
 	}
 	work.State = r.Round.State
 	switch {
+	case step.Kind == schema.Train:
+		work.Target = r.target()
 	case step.Kind == schema.Update:
 		work.Parts = r.Round.Parts
 	case step.Kind == schema.Gradient && step.Shard < len(r.Round.Carries):
@@ -107,11 +120,8 @@ func (r *run) apply(step store.Step, result *schema.Result) []store.Step {
 	case r.checkpoints(step):
 		r.Iteration, r.Checkpoint, r.Model, r.Round = step.Iteration, result.State, result.Model, nil
 		r.score(step.Iteration, result.Metrics, true)
-		if !r.evaluates(r.Iteration) {
-			return r.advance()
-		}
-		r.Due[r.Iteration] = r.Checkpoint
-		return append(r.advance(), store.Step{Kind: schema.Evaluate, Iteration: r.Iteration})
+		r.stuck, r.shelf = false, ""
+		return r.evaluateAndAdvance()
 
 	case step.Kind == schema.Update:
 		return r.startRound(step.Round+1, result.State)
@@ -124,6 +134,15 @@ func (r *run) apply(step store.Step, result *schema.Result) []store.Step {
 		return nil
 	}
 	return []store.Step{{Kind: schema.Update, Iteration: step.Iteration, Round: step.Round}}
+}
+
+// evaluateAndAdvance returns the steps that follow a checkpoint that has not been evaluated.
+func (r *run) evaluateAndAdvance() []store.Step {
+	if !r.evaluates(r.Iteration) {
+		return r.advance()
+	}
+	r.Due[r.Iteration] = r.Checkpoint
+	return append(r.advance(), store.Step{Kind: schema.Evaluate, Iteration: r.Iteration})
 }
 
 // needs reports whether the run still has a use for an iteration's checkpoint.

@@ -27,8 +27,8 @@ func play(t *rapid.T, spec schema.Spec, iterations int, choose func(n int) int) 
 		return schema.HashOf(blob)
 	}
 	r := &run{
-		store.Run{Spec: spec, Iteration: -1, Iterations: iterations, Budget: iterations, Due: map[int]schema.Hash{}},
-		&schema.Sweep{Metric: schema.Objective{Name: "speedup", Goal: "maximize"}},
+		Run:   store.Run{Spec: spec, Iteration: -1, Iterations: iterations, Budget: iterations, Due: map[int]schema.Hash{}},
+		sweep: &schema.Sweep{Metric: schema.Objective{Name: "speedup", Goal: "maximize"}},
 	}
 	history = map[string]string{}
 	steps := r.resume()

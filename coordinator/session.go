@@ -40,13 +40,20 @@ type session struct {
 	pools   map[string]*pool
 	members map[string]*member // by the worker's id
 
-	arrivals  chan *arrival
-	deaf      <-chan struct{} // closed if no more can come
-	collected sync.Map        // the jobs whose checkpoint or scores are in memory, and not yet committed
-	greetings chan *queue.Greeting
-	litter    chan schema.Shelf // to be cleared
-	counts    Stats
-	crowding  crowding
+	demand         int     // the runs that could use a slot
+	checkpointSize float64 // a moving average, in bytes
+
+	arrivals    chan *arrival       // results with no blob for Postgres
+	uncollected chan *queue.Receipt // the others,
+	collected   chan *arrival       // and those with their blobs read
+	collecting  sync.Map            // the jobs of those results, until they are committed
+	vacated     chan int64          // the spans among them, as soon as they come
+	progress    chan *schema.Progress
+	deaf        <-chan struct{} // closed if no more results can come
+	greetings   chan *queue.Greeting
+	litter      chan schema.Shelf // to be cleared
+	counts      Stats
+	crowding    crowding
 }
 
 // coordinate leads until something fails, or the one sweep is done.
@@ -56,7 +63,14 @@ func (c *Coordinator) coordinate(ctx context.Context, lead *store.Lead) error {
 	s := &session{
 		Coordinator: c, lead: lead, counts: c.Stats(),
 		jobs: map[int64]*job{}, nextID: store.NewJobID(), pools: map[string]*pool{}, members: map[string]*member{},
-		arrivals: make(chan *arrival, maxArrivals), greetings: make(chan *queue.Greeting, 4096), litter: make(chan schema.Shelf, 4096),
+		checkpointSize: usualCheckpointSize,
+		arrivals:       make(chan *arrival, maxArrivals),
+		uncollected:    make(chan *queue.Receipt, maxUncollected),
+		collected:      make(chan *arrival, maxCollected),
+		vacated:        make(chan int64, maxUncollected),
+		progress:       make(chan *schema.Progress, maxArrivals),
+		greetings:      make(chan *queue.Greeting, 4096),
+		litter:         make(chan schema.Shelf, 4096),
 	}
 	defer c.report(errors.New("stopped"), func(stats *Stats) { stats.Leading = false })
 	stop, err := s.listen(ctx)
@@ -76,12 +90,17 @@ func (c *Coordinator) coordinate(ctx context.Context, lead *store.Lead) error {
 	for c.config.Sweep == store.AllSweeps || len(s.sweeps) > 0 {
 		select {
 		case first := <-s.arrivals:
-			err = s.advance(ctx, s.drain([]*arrival{first}))
+			err = s.advance(ctx, s.drain(first))
+		case first := <-s.collected:
+			err = s.advance(ctx, s.drain(first))
+		case first := <-s.vacated:
+			s.vacate(first)
+			err = s.advance(ctx, nil)
 		case greeting := <-s.greetings:
 			err = s.greet(ctx, greeting)
 		case <-ticker.C:
 			s.releaseDelayed()
-			if err = s.advance(ctx, nil); err == nil && (len(s.open.receipts) == 0 || time.Since(s.open.began) > s.linger()-s.tick()) {
+			if err = s.advance(ctx, nil); err == nil && s.open.due() {
 				err = s.settle(ctx)
 			}
 		case <-upkeep.C:
@@ -135,9 +154,8 @@ func (s *session) listen(ctx context.Context) (stop func(), err error) {
 	if err := s.queue.Create(ctx); err != nil {
 		return stop, err
 	}
-	bulky := make(chan *queue.Receipt, maxArrivals)
 	for range collectors {
-		tasks.Go(func() { consume(ctx, bulky, func(receipt *queue.Receipt) { s.collect(ctx, receipt) }) })
+		tasks.Go(func() { consume(ctx, s.uncollected, func(receipt *queue.Receipt) { s.collect(ctx, receipt) }) })
 	}
 	tasks.Go(func() {
 		consume(ctx, s.litter, func(shelf schema.Shelf) { _ = s.queue.Clear(ctx, shelf) }) // upkeep finds what is left
@@ -145,14 +163,11 @@ func (s *session) listen(ctx context.Context) (stop func(), err error) {
 	for _, start := range []func() (func(), error){
 		func() (func(), error) { return s.queue.ServeStored(ctx, blobReaders, s.readStored) },
 		func() (stop func(), err error) {
-			stop, s.deaf, err = s.queue.Results(ctx, s.config.Lease/3, func(receipt *queue.Receipt) {
-				if receipt.Checkpoint || receipt.Scores != "" {
-					send(ctx, bulky, receipt)
-				} else {
-					send(ctx, s.arrivals, &arrival{Receipt: receipt})
-				}
-			})
+			stop, s.deaf, err = s.queue.Results(ctx, s.config.Lease/3, func(r *queue.Receipt) { s.route(ctx, r) })
 			return stop, err
+		},
+		func() (func(), error) {
+			return s.queue.OnProgress(func(progress *schema.Progress) { offer(s.progress, progress) })
 		},
 		func() (func(), error) {
 			return s.queue.Greetings(func(greeting *queue.Greeting) { send(ctx, s.greetings, greeting) })
@@ -165,14 +180,6 @@ func (s *session) listen(ctx context.Context) (stop func(), err error) {
 		stops = append(stops, stopOne)
 	}
 	return stop, nil
-}
-
-// drain adds the results that have arrived to a batch.
-func (s *session) drain(batch []*arrival) []*arrival {
-	for len(batch) < maxResults && len(s.arrivals) > 0 {
-		batch = append(batch, <-s.arrivals)
-	}
-	return batch
 }
 
 func (s *session) publishStats() {
@@ -192,6 +199,14 @@ func send[T any](ctx context.Context, to chan<- T, value T) {
 	select {
 	case to <- value:
 	case <-ctx.Done():
+	}
+}
+
+// offer sends a value that may as well be lost, if there is room for it.
+func offer[T any](to chan<- T, value T) {
+	select {
+	case to <- value:
+	default:
 	}
 }
 

@@ -1,12 +1,14 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"slotwise/coordinator/search"
+	"slotwise/queue"
 	"slotwise/store"
 )
 
@@ -18,6 +20,10 @@ type sweep struct {
 	runs    map[int64]*run // the active ones
 	jobs    int
 	drained bool // none of its other runs is ready
+	ready   int  // about how many are
+
+	held   bool                     // by a command, so nothing of it may change
+	putOff map[int64]*queue.Receipt // the results that came meanwhile, by job
 
 	mostRuns     int // that may be active, until
 	crowdedUntil time.Time
@@ -27,39 +33,68 @@ type sweep struct {
 	rested []int          // the trials in which a run has reached its budget or failed since the last review
 }
 
+// maxCounted is where the count of a sweep's ready runs stops. So many outnumber the slots.
+const maxCounted = 1 << 14
+
 // restored is a Freeze, and the number of sources that it was made from. A sweep only gains sources.
 type restored struct {
 	freeze  Freeze
 	sources int
 }
 
-// refresh brings the session in line with what commands have done. busy says which sweeps have
-// work, and which of those have changed.
-func (c *commit) refresh(ctx context.Context, busy map[store.SweepID]bool) error {
-	sent := map[int64]*pool{}
+// refresh brings the session in line with what commands have done to the sweeps that have work.
+func (c *commit) refresh(ctx context.Context, busy map[store.SweepID]store.Attention) error {
+	former := map[int64]*job{}
+	known := map[store.SweepID]bool{}
 	c.sweeps = slices.DeleteFunc(c.sweeps, func(s *sweep) bool {
-		if changed, exists := busy[s.ID]; exists && !changed {
-			delete(busy, s.ID)
+		attention, exists := busy[s.ID]
+		known[s.ID] = true
+		if s.held = attention == store.Held; !s.held {
+			c.takeUp(s)
+		}
+		if exists && attention != store.Changed {
 			return false
 		}
 		for _, j := range c.jobs {
 			if j.sweep == s {
-				sent[j.ID] = j.pool
+				former[j.ID] = new(*j)
 				c.forget(j)
 			}
 		}
 		return true
 	})
 	for _, id := range slices.Sorted(maps.Keys(busy)) {
-		if err := c.load(ctx, id, sent); err != nil {
+		if busy[id] == store.Held {
+			c.awaitsCommand = true
+			continue
+		}
+		if !known[id] {
+			c.makeRoom()
+		} else if busy[id] == store.Untouched {
+			continue
+		}
+		if err := c.load(ctx, id, former); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// load reads a sweep, with its active runs and its jobs. sent gives the pools of those known to be in NATS.
-func (c *commit) load(ctx context.Context, id store.SweepID, sent map[int64]*pool) error {
+// takeUp asks NATS again for the results that were put off while a command held a sweep.
+func (c *commit) takeUp(s *sweep) {
+	for id, receipt := range s.putOff {
+		c.collecting.Delete(id)
+		_ = receipt.Repeat() // or else it comes when its lease runs out
+	}
+	clear(s.putOff)
+}
+
+func (s *session) newRun(sweep *sweep, stored store.Run) *run {
+	return &run{Run: stored, sweep: sweep.Definition, wantsSpan: s.wantsSpan}
+}
+
+// load reads a sweep, with its active runs and its jobs. former has what the session knew of those jobs.
+func (c *commit) load(ctx context.Context, id store.SweepID, former map[int64]*job) error {
 	stored, err := c.tx.Sweep(ctx, id)
 	if err != nil {
 		return err
@@ -72,7 +107,7 @@ func (c *commit) load(ctx context.Context, id store.SweepID, sent map[int64]*poo
 	if outdated > 0 {
 		c.config.Logger.Warn("paused runs that began under another numerics version; `slotwise resume` says how to go on", "sweep", stored.Name, "runs", outdated)
 	}
-	s := &sweep{Sweep: stored, runs: map[int64]*run{}, stale: true}
+	s := &sweep{Sweep: stored, runs: map[int64]*run{}, putOff: map[int64]*queue.Receipt{}, stale: true}
 	c.sweeps = append(c.sweeps, s)
 
 	runs, err := c.tx.ActiveRuns(ctx, id)
@@ -80,7 +115,7 @@ func (c *commit) load(ctx context.Context, id store.SweepID, sent map[int64]*poo
 		return err
 	}
 	for _, stored := range runs {
-		s.runs[stored.ID] = &run{stored, s.Definition}
+		s.runs[stored.ID] = c.newRun(s, stored)
 	}
 	jobs, err := c.tx.Jobs(ctx, id)
 	for _, stored := range jobs {
@@ -91,10 +126,12 @@ func (c *commit) load(ctx context.Context, id store.SweepID, sent map[int64]*poo
 			j.Work.Spec.Numerics = c.config.Numerics // it trains nothing, so any version may score a model
 		}
 		c.track(j)
-		if pool := sent[j.ID]; pool != nil {
-			j.sendTo(pool)
-		} else {
+		was := cmp.Or(former[j.ID], &job{})
+		j.from, j.recorded = was.from, was.recorded
+		if was.pool == nil {
 			s.push(j)
+		} else if j.sendTo(was.pool); was.vacated {
+			j.vacate()
 		}
 	}
 	return err
@@ -103,7 +140,7 @@ func (c *commit) load(ctx context.Context, id store.SweepID, sent map[int64]*poo
 // reviewAll lets each search that has news decide what follows.
 func (c *commit) reviewAll(ctx context.Context) error {
 	for _, s := range c.sweeps {
-		if !s.stale && len(s.rested) == 0 {
+		if s.held || !s.stale && len(s.rested) == 0 {
 			continue
 		}
 		if s.ID != store.Heuristics && !s.Cancelled {
@@ -112,11 +149,12 @@ func (c *commit) reviewAll(ctx context.Context) error {
 			}
 		}
 		c.write()
-		ready, err := c.tx.ReadyRuns(ctx, s.ID, 1)
+		ready, err := c.tx.CountReady(ctx, s.ID, maxCounted)
 		if err != nil {
 			return err
 		}
-		s.stale, s.rested, s.drained = false, nil, len(ready) == 0
+		s.stale, s.rested, s.ready, s.drained = false, nil, ready, ready == 0
+		c.measureDemand()
 	}
 	return nil
 }
@@ -172,12 +210,12 @@ func (c *commit) admit(ctx context.Context) error {
 	}
 	for _, s := range c.sweeps {
 		room -= s.waiting()
-		if !s.drained {
+		if !s.drained && !s.held {
 			hungry++
 		}
 	}
 	for _, s := range c.sweeps {
-		if s.drained || window == 0 {
+		if s.drained || s.held || window == 0 {
 			continue
 		}
 		n := (max(room, 0) + hungry - 1) / hungry
@@ -196,9 +234,13 @@ func (c *commit) admit(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.drained = len(ready) < n
+		if s.drained = len(ready) < n; s.drained {
+			s.ready = 0
+		} else if s.ready < maxCounted {
+			s.ready = max(s.ready-len(ready), 0)
+		}
 		for _, stored := range ready {
-			if r := (&run{stored, s.Definition}); len(r.Spec.Rounds) > 0 {
+			if r := c.newRun(s, stored); len(r.Spec.Rounds) > 0 {
 				c.follow(s, r, r.resume())
 			} else {
 				c.fail(s, r, "its parameters were refused when the search suggested them")
@@ -212,7 +254,7 @@ func (c *commit) admit(ctx context.Context) error {
 // conclude scores the winners of each sweep that has nothing else to do, and then lets it go.
 func (c *commit) conclude(ctx context.Context) (err error) {
 	c.sweeps = slices.DeleteFunc(c.sweeps, func(s *sweep) bool {
-		if err != nil || s.jobs > 0 || !s.drained || len(s.rested) > 0 {
+		if err != nil || s.held || s.jobs > 0 || !s.drained || len(s.rested) > 0 {
 			return false
 		}
 		c.write()

@@ -85,7 +85,7 @@ func (c *commit) expire(m *member) {
 	m.pool.slots -= m.Slots
 	m.Slots, m.saved = 0, false
 	j := c.jobs[m.Suspect]
-	if j == nil || slices.Contains(j.silenced, m.ID) {
+	if j == nil || j.sweep.held || slices.Contains(j.silenced, m.ID) {
 		return
 	}
 	if j.silenced = append(j.silenced, m.ID); len(j.silenced) == maxSilenced {
@@ -155,7 +155,7 @@ func (s *session) countPassedBy() {
 		}
 	}
 	for _, j := range s.jobs {
-		if held[j.ID] {
+		if held[j.ID] || j.sweep.held {
 			j.passedBy = 0
 		} else if hasRoom[j.pool] {
 			j.passedBy++
@@ -180,9 +180,5 @@ func (s *session) clearShelves(ctx context.Context) error {
 	return err
 }
 
-func (s *session) discard(shelf schema.Shelf) {
-	select {
-	case s.litter <- shelf:
-	default: // the next upkeep finds it
-	}
-}
+// discard has a shelf cleared. If too many wait for that, the next upkeep finds it.
+func (s *session) discard(shelf schema.Shelf) { offer(s.litter, shelf) }

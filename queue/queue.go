@@ -8,6 +8,7 @@
 //	slotwise.blob.SHELF.HASH.CHUNK   stream: states, gradients and episodes
 //	slotwise.stored.HASH.CHUNK       request: a blob that the coordinator reads from Postgres
 //	slotwise.hello                   request: a worker's sign of life
+//	slotwise.progress                broadcast: the latest metrics of a span under way
 //	slotwise.rollcall                broadcast: a new coordinator asks for those
 package queue
 

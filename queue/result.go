@@ -21,6 +21,9 @@ type Receipt struct {
 // Ack removes the result from NATS. Call it once the result is committed, or known to be of no use.
 func (r *Receipt) Ack() error { return r.message.Ack() }
 
+// Repeat has NATS deliver the result again now.
+func (r *Receipt) Repeat() error { return r.message.Nak() }
+
 // Results passes each result to accept, one at a time, until stop is called.
 // One that is not acknowledged within the lease comes again. Any server can end the flow for good,
 // by saying that it has deleted the consumer, and then ended is closed.

@@ -14,6 +14,7 @@ type Job struct {
 	ID       int64 `json:"id"`
 	Failures int   `json:"failures,omitempty"` // of earlier attempts
 	Work     Work  `json:"work"`
+	Span     *Span `json:"span,omitempty"` // if Work is of the kind Train
 
 	From Shelf `json:"from,omitempty"` // where Work's state, carry and parts are
 	To   Shelf `json:"to"`             // where the output goes
@@ -45,6 +46,13 @@ type Result struct {
 
 	Model   string             `json:"model,omitempty"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+
+	// A span gives its last checkpoint as State, and these blobs too. Records is in JSON.
+	Records       Hash `json:"records,omitempty"`
+	Best          Hash `json:"best,omitempty"`
+	BestIteration int  `json:"best_iteration,omitempty"`
+	// Stuck says that a span met a failure or a very long iteration. What comes next is done in shards.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // Hello is what a worker tells the coordinator, on joining and from then on.
@@ -66,4 +74,5 @@ type Welcome struct {
 	Pool    string        `json:"pool"`              // the queue shared by workers with the same tools
 	Lease   time.Duration `json:"lease"`             // a job is given to another after this long with no sign of life
 	Drop    []int64       `json:"drop,omitempty"`    // those of its jobs that nobody waits for any more
+	Cut     []int64       `json:"cut,omitempty"`     // those of its spans that should end after the iteration under way
 }

@@ -30,6 +30,7 @@ const (
 	Gradient Kind = "gradient" // one shard: takes another gradient from the last rollout's episodes
 	Update   Kind = "update"   // reduces a round's shards, in order, to the next state
 	Evaluate Kind = "evaluate" // schedules a corpus
+	Train    Kind = "train"    // a Span of all the others
 )
 
 // Round is one step of an iteration: Shards jobs of one Kind, then one Update.
@@ -47,6 +48,14 @@ type Spec struct {
 	Rounds   []Round         `json:"rounds"`
 	Numerics int             `json:"numerics"`
 	Tools    string          `json:"tools,omitempty"` // what a worker must have to evaluate it, such as "llvm-22.1.0"
+}
+
+// Shards returns how many shard jobs an iteration has.
+func (s *Spec) Shards() (shards int) {
+	for _, round := range s.Rounds {
+		shards += round.Shards
+	}
+	return shards
 }
 
 // Work is everything a job's output depends on.

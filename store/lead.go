@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"strconv"
 	"time"
 
@@ -27,7 +26,6 @@ type Lead struct {
 	conn  *pgx.Conn
 	scope SweepID
 	lists map[int64]bool // the name lists known to be stored
-	held  []SweepID      // the sweeps that the last transaction left to a command
 }
 
 // Lead waits up to patience for the right to run a sweep, or AllSweeps, and then returns
@@ -74,34 +72,45 @@ func (l *Lead) Close() {
 	_ = l.conn.Close(ctx) // the server ends the session either way
 }
 
-// Begin starts a transaction. It returns the sweeps in scope that have work, and for each whether
-// a command has changed it. After any error, in this call or on the Tx, close the Lead.
-//
-// A sweep that a command holds for over a second is left out until the command ends, so that the
-// others go on. The caller must forget what it knows of that sweep.
-func (l *Lead) Begin(ctx context.Context) (*Tx, map[SweepID]bool, error) {
+// Attention says what commands have done to a sweep that has work.
+type Attention int
+
+// The kinds of attention.
+const (
+	Untouched Attention = iota
+	Changed             // the coordinator must read it again
+	Held                // by a command under way, so the transaction must not write to it
+)
+
+// Begin starts a transaction, and returns the sweeps in scope that have work. Where that is all
+// of them, it waits for no command. After any error, in this call or on the Tx, close the Lead.
+func (l *Lead) Begin(ctx context.Context) (*Tx, map[SweepID]Attention, error) {
 	tx := begin(l.conn, l.lists)
 	tx.exec("share_all", writeLock)
 	var newest string
 	tx.batch.Queue(statement("newest_migration")).QueryRow(func(row pgx.Row) error { return row.Scan(&newest) })
-	locked, busy := map[SweepID]bool{}, map[SweepID]bool{}
+	locked, changed := map[SweepID]bool{}, map[SweepID]bool{}
 	if l.scope == AllSweeps {
-		tx.queueFlags(locked, "lock_busy_sweeps", writeLock, l.held)
+		tx.queueFlags(locked, "lock_busy_sweeps", writeLock)
 	} else {
 		tx.exec("lock_sweep", writeLock, l.scope)
 		locked[l.scope] = true
 	}
-	tx.queueFlags(busy, "busy_sweeps", l.scope) // a statement of its own, to see what the locks' last holders wrote
+	tx.queueFlags(changed, "busy_sweeps", l.scope) // a statement of its own, to see what the locks' last holders wrote
 	if err := cmp.Or(tx.flush(ctx), checkKnown(newest)); err != nil {
 		return nil, nil, err
 	}
-	l.held = nil
-	for id, isLocked := range locked {
-		if !isLocked {
-			l.held = append(l.held, id)
+	busy := map[SweepID]Attention{}
+	for id, isChanged := range changed {
+		switch {
+		case !locked[id]:
+			busy[id] = Held
+		case isChanged:
+			busy[id] = Changed
+		default:
+			busy[id] = Untouched
 		}
 	}
-	maps.DeleteFunc(busy, func(id SweepID, _ bool) bool { return !locked[id] })
 	return tx, busy, nil
 }
 

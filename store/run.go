@@ -58,6 +58,11 @@ func (tx *Tx) ReadyRuns(ctx context.Context, sweep SweepID, n int) ([]Run, error
 	return tx.runs(ctx, "ready_runs", sweep, n)
 }
 
+// CountReady returns how many of a sweep's runs are ready, up to a limit.
+func (tx *Tx) CountReady(ctx context.Context, sweep SweepID, limit int) (int, error) {
+	return one(ctx, tx, whole[int], "count_ready", sweep, limit)
+}
+
 // ActiveRuns returns a sweep's runs that have jobs.
 func (tx *Tx) ActiveRuns(ctx context.Context, sweep SweepID) ([]Run, error) {
 	return tx.runs(ctx, "active_runs", sweep)
@@ -103,10 +108,34 @@ func (tx *Tx) SaveRuns(runs []*Run) {
 		column(runs, func(r *Run) float64 { return r.Seconds }))
 }
 
-// AddIteration stores the model's hash and the metrics of a run's latest iteration.
-func (tx *Tx) AddIteration(run *Run, metrics map[string]float64) {
-	names, values := tx.metricArrays(run.Sweep, metrics)
-	tx.exec("add_iteration", run.ID, run.Iteration, storable(run.Model), names, values)
+// Iteration is the model's hash and the training metrics at one iteration of a run.
+type Iteration struct {
+	Sweep   SweepID
+	Run     int64
+	Number  int
+	Model   string
+	Metrics map[string]float64
+}
+
+// AddIterations stores those of the iterations that are not stored yet.
+func (tx *Tx) AddIterations(iterations []Iteration) {
+	if len(iterations) == 0 {
+		return
+	}
+	// Postgres has no array of arrays of different lengths, so each row names a slice of one.
+	lists, ends := make([]int64, len(iterations)), make([]int, len(iterations))
+	values := []float64{}
+	for i, iteration := range iterations {
+		list, own := tx.metricArrays(iteration.Sweep, iteration.Metrics)
+		values = append(values, own...)
+		lists[i], ends[i] = list, len(values)
+	}
+	tx.exec("add_iterations",
+		column(iterations, func(i Iteration) int64 { return i.Run }),
+		column(iterations, func(i Iteration) int { return i.Number }),
+		column(iterations, func(i Iteration) string { return storable(i.Model) }),
+		column(iterations, func(i Iteration) int { return len(i.Metrics) }),
+		lists, ends, values)
 }
 
 // AddCheckpoint stores a checkpoint, under the hash of its data.

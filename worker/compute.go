@@ -30,7 +30,7 @@ func (w *Worker) compute(ctx context.Context, do Do, work schema.Work, inputs ma
 		}
 		fetching.Add(1)
 		defer fetching.Add(-1)
-		return w.fetch(ctx, hash, "", true)
+		return w.fetch(ctx, hash, "", true, w.inputs)
 	}
 
 	var output schema.Output

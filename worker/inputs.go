@@ -21,6 +21,10 @@ var errLost = errors.New("NATS has lost one of the job's inputs")
 func (w *Worker) gather(ctx context.Context, job *schema.Job) (map[schema.Hash][]byte, error) {
 	work := &job.Work
 	inputs := map[schema.Hash][]byte{"": nil} // an empty blob travels as no hash
+	cache := w.passing
+	if job.Span != nil { // no other job starts from its checkpoint
+		cache = newCache(0, 0)
+	}
 	var mutex sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
@@ -30,7 +34,7 @@ func (w *Worker) gather(ctx context.Context, job *schema.Job) (map[schema.Hash][
 		}
 		stored := i == 0 && work.Round == 0 // an iteration starts from a checkpoint
 		group.Go(func() error {
-			blob, err := w.fetch(ctx, hash, job.From, stored)
+			blob, err := w.fetch(ctx, hash, job.From, stored, cache)
 			mutex.Lock()
 			defer mutex.Unlock()
 			inputs[hash] = blob
@@ -41,11 +45,9 @@ func (w *Worker) gather(ctx context.Context, job *schema.Job) (map[schema.Hash][
 }
 
 // fetch looks for a blob in the cache, then on the shelf if there is one, then in Postgres if it is stored there.
-func (w *Worker) fetch(ctx context.Context, hash schema.Hash, shelf schema.Shelf, stored bool) ([]byte, error) {
-	cache := w.passing
-	if shelf == "" {
-		cache = w.inputs
-	}
+func (w *Worker) fetch(
+	ctx context.Context, hash schema.Hash, shelf schema.Shelf, stored bool, cache *cache,
+) ([]byte, error) {
 	blob, ok := cache.get(hash)
 	if ok {
 		return blob, nil

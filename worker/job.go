@@ -16,10 +16,21 @@ import (
 
 const maxErrorLength = 4000
 
+// partingTime is how long a worker that is told to stop may take to report what its spans have done.
+const partingTime = 2 * time.Second
+
+// outcome is what a job gave. Only a span has more than the Output.
+type outcome struct {
+	schema.Output
+	records       []schema.Record
+	best          []byte
+	bestIteration int
+}
+
 var errNotFinite = errors.New("not a finite number")
 
 // handle takes a held job through to its report, or hands it back when ctx ends.
-func (w *Worker) handle(ctx context.Context, delivery *queue.Delivery) {
+func (w *Worker) handle(ctx context.Context, delivery *heldJob) {
 	job := &delivery.Job
 	result := &schema.Result{Job: job.ID, Failures: job.Failures, Worker: w.config.Name}
 	output, err := w.attempt(ctx, delivery, result)
@@ -28,6 +39,11 @@ func (w *Worker) handle(ctx context.Context, delivery *queue.Delivery) {
 		w.jobTime += (time.Duration(result.Seconds*float64(time.Second)) - w.jobTime) / 16
 		w.stats.ComputeSeconds += result.Seconds
 	})
+	if ctx.Err() != nil && len(output.records) > 0 && !errors.Is(context.Cause(ctx), errUnwanted) {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+		defer cancel()
+	}
 	if err == nil {
 		err = w.shelve(ctx, job, &output, result)
 	}
@@ -47,49 +63,58 @@ func (w *Worker) handle(ctx context.Context, delivery *queue.Delivery) {
 		w.config.Logger.Warn("a job failed", "kind", job.Work.Kind, "iteration", job.Work.Iteration, "error", result.Error)
 	default:
 		count = &w.stats.HandedBack
-		giveUp(ctx, delivery)
+		giveUp(ctx, delivery.Delivery)
 	}
 	w.update(func() {
 		*count++
-		w.held[delivery](nil)
+		delivery.cancel(nil)
 		delete(w.held, delivery)
 		w.idleSince = time.Now()
 	})
 }
 
 // attempt fetches a job's inputs, waits for a slot, and computes.
-func (w *Worker) attempt(ctx context.Context, delivery *queue.Delivery, result *schema.Result) (schema.Output, error) {
-	if delivery.Earlier >= suspicious {
-		acquit, err := w.accuse(ctx, delivery.ID)
+func (w *Worker) attempt(ctx context.Context, job *heldJob, result *schema.Result) (o outcome, err error) {
+	if job.Earlier >= suspicious {
+		acquit, err := w.accuse(ctx, job.ID)
 		if err != nil {
-			return schema.Output{}, err
+			return o, err
 		}
 		defer acquit()
 	}
-	inputs, err := w.gather(ctx, &delivery.Job)
+	inputs, err := w.gather(ctx, &job.Job)
 	if err != nil {
-		return schema.Output{}, err
+		return o, err
 	}
 	var do Do
 	select {
 	case do = <-w.slots:
 	case <-ctx.Done():
-		return schema.Output{}, ctx.Err()
+		return o, ctx.Err()
 	}
 	if do == nil {
 		do = w.config.NewDo()
 	}
 	start := time.Now()
-	output, err := w.compute(ctx, do, delivery.Work, inputs)
+	if job.Span == nil {
+		o.Output, err = w.compute(ctx, do, job.Work, inputs)
+	} else {
+		o, err = w.runSpan(ctx, do, job, inputs)
+	}
 	result.Seconds = time.Since(start).Seconds()
-	if err != nil {
+	if err != nil && !errors.Is(err, errTooLong) {
 		do = nil // it may still be running, or have been left in any state
 	}
 	w.slots <- do
-	if err != nil {
-		return schema.Output{}, err
+	switch {
+	case job.Span != nil && (ctx.Err() == nil || len(o.records) > 0):
+		// A span never fails. The shard that it met an error in comes as a job of its own, and fails there.
+		result.Stuck = err != nil && ctx.Err() == nil
+		return o, nil
+	case err != nil:
+		return outcome{}, err
 	}
-	return output, checkFinite(&output)
+	return o, checkFinite(&o.Output)
 }
 
 func checkFinite(output *schema.Output) error {
@@ -110,18 +135,23 @@ func checkFinite(output *schema.Output) error {
 }
 
 // shelve puts an output's blobs in NATS, and describes the output in the result.
-func (w *Worker) shelve(ctx context.Context, job *schema.Job, output *schema.Output, result *schema.Result) error {
-	var scores []byte
+func (w *Worker) shelve(ctx context.Context, job *schema.Job, output *outcome, result *schema.Result) (err error) {
+	var scores, records []byte
 	if output.Scores != nil {
-		var err error
-		if scores, err = json.Marshal(output.Scores); err != nil {
-			return err
-		}
+		scores, err = json.Marshal(output.Scores)
+	} else if output.records != nil {
+		records, err = json.Marshal(output.records)
+	}
+	if err != nil {
+		return err
 	}
 	for _, blob := range []struct {
 		data []byte
 		hash *schema.Hash
-	}{{output.State, &result.State}, {output.Part, &result.Part}, {output.Carry, &result.Carry}, {scores, &result.Scores}} {
+	}{
+		{output.State, &result.State}, {output.Part, &result.Part}, {output.Carry, &result.Carry},
+		{scores, &result.Scores}, {records, &result.Records}, {output.best, &result.Best},
+	} {
 		if len(blob.data) == 0 {
 			continue
 		}
@@ -129,10 +159,13 @@ func (w *Worker) shelve(ctx context.Context, job *schema.Job, output *schema.Out
 		if err := w.persist(ctx, "cannot store a blob", func() error { return w.queue.Put(ctx, job.To, hash, blob.data) }); err != nil {
 			return err
 		}
-		w.passing.add(hash, blob.data)
+		if job.Span == nil { // the next span will most likely go elsewhere
+			w.passing.add(hash, blob.data)
+		}
 		*blob.hash = hash
 	}
 	result.Shelf, result.Checkpoint, result.Model, result.Metrics = job.To, job.Checkpoint, output.Model, output.Metrics
+	result.BestIteration = output.bestIteration
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"slotwise/queue"
 	"slotwise/schema"
 )
 
@@ -39,7 +38,7 @@ func (w *Worker) attend(ctx context.Context, rollCall <-chan struct{}, joined ch
 			return fmt.Errorf("%w: %s", ErrTurnedAway, welcome.Refusal)
 		default:
 			unanswered = 0
-			w.drop(welcome.Drop)
+			w.obey(&welcome)
 			w.queue.SetLease(welcome.Lease)
 			if w.welcome.Swap(&welcome) == nil {
 				w.config.Logger.Info("joined", "worker", w.config.Name, "slots", w.config.Slots)
@@ -115,18 +114,20 @@ func (w *Worker) renewLeases(ctx context.Context) {
 	}
 }
 
-func (w *Worker) deliveries() []*queue.Delivery {
+func (w *Worker) deliveries() []*heldJob {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return slices.Collect(maps.Keys(w.held))
 }
 
-func (w *Worker) drop(jobs []int64) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for delivery, cancel := range w.held {
-		if slices.Contains(jobs, delivery.ID) {
-			cancel(errUnwanted)
+// obey drops and cuts short the jobs that a welcome names.
+func (w *Worker) obey(welcome *schema.Welcome) {
+	for _, job := range w.deliveries() {
+		if slices.Contains(welcome.Drop, job.ID) {
+			job.cancel(errUnwanted)
+		}
+		if slices.Contains(welcome.Cut, job.ID) {
+			job.cut.Store(true)
 		}
 	}
 }

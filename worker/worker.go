@@ -76,13 +76,20 @@ type Worker struct {
 	downloads       singleflight.Group
 
 	mutex      sync.Mutex
-	held       map[*queue.Delivery]context.CancelCauseFunc
+	held       map[*heldJob]bool
 	unfinished int           // held jobs whose compute has not ended
 	backlog    bool          // as the latest job said
 	jobTime    time.Duration // a moving average
 	idleSince  time.Time
 	warnedAt   time.Time
 	stats      Stats
+}
+
+// heldJob is a job that is being fetched, computed or reported.
+type heldJob struct {
+	*queue.Delivery
+	cancel context.CancelCauseFunc
+	cut    atomic.Bool // a span should end after the iteration under way
 }
 
 // New returns a worker that will use the connection.
@@ -98,7 +105,7 @@ func New(conn *nats.Conn, config Config) *Worker {
 		inputs: newCache(cacheBytes, cachedInputs), passing: newCache(cacheBytes, passingPerSlot*config.Slots),
 		slots: make(chan Do, config.Slots), freed: make(chan struct{}, 1), hung: make(chan struct{}, 1),
 		suspects: semaphore.NewWeighted(1),
-		held:     map[*queue.Delivery]context.CancelCauseFunc{}, idleSince: time.Now(), jobTime: roundTrip,
+		held:     map[*heldJob]bool{}, idleSince: time.Now(), jobTime: roundTrip,
 	}
 	for range config.Slots {
 		w.slots <- nil
@@ -126,8 +133,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	defer stopWorking()
 	var tasks sync.WaitGroup
 	intake, err := w.queue.Intake(func(delivery *queue.Delivery) {
-		ctx := w.hold(working, delivery)
-		tasks.Go(func() { w.handle(ctx, delivery) })
+		ctx, job := w.hold(working, delivery)
+		tasks.Go(func() { w.handle(ctx, job) })
 	})
 	if err != nil {
 		return err
@@ -179,14 +186,15 @@ func (w *Worker) room() int {
 }
 
 // hold records a job, and returns the context in which to do it.
-func (w *Worker) hold(ctx context.Context, delivery *queue.Delivery) context.Context {
+func (w *Worker) hold(ctx context.Context, delivery *queue.Delivery) (context.Context, *heldJob) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.held[delivery] = cancel
+	job := &heldJob{Delivery: delivery, cancel: cancel}
+	w.held[job] = true
 	w.unfinished++
 	w.backlog = delivery.Backlog
-	return ctx
+	return ctx, job
 }
 
 // update changes the worker's counts, which may make room for a job.

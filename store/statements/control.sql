@@ -42,10 +42,18 @@ WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR id = ANY ($2)) AND numerics <> 
 SELECT id FROM store.run WHERE sweep_id = $1 AND numerics <> $2 AND state IN ('pending', 'running');
 
 -- name: upgrade_runs
+-- What a span reported beyond a run's checkpoint will now come out otherwise.
+WITH outdated AS (
+    SELECT id, iteration FROM store.run
+    WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR id = ANY ($2)) AND numerics <> $3 AND state <> 'finished'
+), iterations AS (
+    DELETE FROM store.iteration i USING outdated r WHERE i.run_id = r.id AND i.iteration > r.iteration
+), evaluations AS (
+    DELETE FROM store.evaluation e USING outdated r WHERE e.run_id = r.id AND e.iteration > r.iteration)
 UPDATE store.run
 SET numerics = $3, upgrades = upgrades || jsonb_build_object(
         'iteration', greatest(iteration, 0), 'what', 'numerics', 'from', numerics, 'to', $3::integer, 'version', $4::text, 'at', now())
-WHERE sweep_id = $1 AND ($2::bigint[] IS NULL OR id = ANY ($2)) AND numerics <> $3 AND state <> 'finished';
+WHERE id IN (SELECT id FROM outdated);
 
 -- name: retool_runs
 -- Those that have finished too, since they may be extended or evaluated.

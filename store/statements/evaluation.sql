@@ -1,7 +1,8 @@
 -- name: add_evaluation
 INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash, scheduler, samples,
                               metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds, baseline)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17);
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+ON CONFLICT (run_id, iteration) WHERE request IS NULL DO NOTHING;
 
 -- name: complete_evaluation
 UPDATE store.evaluation

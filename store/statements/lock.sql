@@ -10,11 +10,7 @@ SELECT pg_advisory_xact_lock_shared($1, 0);
 SELECT pg_advisory_xact_lock($1, store.lock_key($2));
 
 -- name: lock_busy_sweeps
--- It does not wait again for those in $2.
-SELECT id, CASE WHEN pg_try_advisory_xact_lock($1, store.lock_key(id)) THEN true
-                WHEN id = ANY ($2) THEN false
-                ELSE store.await_lock($1, store.lock_key(id)) END
-FROM store.sweep WHERE busy;
+SELECT id, pg_try_advisory_xact_lock($1, store.lock_key(id)) FROM store.sweep WHERE busy;
 
 -- name: try_lead
 SELECT CASE WHEN $2 = 0 THEN pg_try_advisory_lock($1, 0)

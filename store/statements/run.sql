@@ -1,6 +1,9 @@
 -- name: ready_runs
 SELECT id FROM store.run WHERE sweep_id = $1 AND ready ORDER BY id LIMIT $2;
 
+-- name: count_ready
+SELECT count(*) FROM (SELECT FROM store.run WHERE sweep_id = $1 AND ready LIMIT $2) ready;
+
 -- name: active_runs
 SELECT id FROM store.run WHERE sweep_id = $1 AND active ORDER BY id;
 
@@ -33,8 +36,12 @@ WHERE r.id = u.id;
 -- name: add_name_list
 INSERT INTO store.name_list (id, names) VALUES ($1, $2) ON CONFLICT DO NOTHING;
 
--- name: add_iteration
-INSERT INTO store.iteration (run_id, iteration, model, metric_names, metrics) VALUES ($1, $2, $3, $4, $5);
+-- name: add_iterations
+INSERT INTO store.iteration (run_id, iteration, model, metric_names, metrics)
+SELECT run_id, iteration, model, list, ($7::float8[])[last - size + 1 : last]
+FROM unnest($1::bigint[], $2::integer[], $3::text[], $4::integer[], $5::bigint[], $6::integer[])
+     u (run_id, iteration, model, size, list, last)
+ON CONFLICT DO NOTHING;
 
 -- name: add_checkpoint
 INSERT INTO store.checkpoint (run_id, iteration, model, hash, data, pinned) VALUES ($1, $2, $3, $4, $5, $6);
