@@ -38,7 +38,7 @@ A second coordinator on the same database stands by, and takes over when the fir
 			return unlessStopped(ctx, s.coordinate(ctx, refused))
 		},
 	}
-	addSettingFlags(cmd.Flags(), "listen", "join", "lease", "attempts", "keep_every", "ui")
+	addSettingFlags(cmd.Flags(), "listen", "join", "lease", "attempts", "keep_every", "grain", "ui")
 	addSettingFlags(cmd.Flags(), daemonSettings...)
 	return cmd
 }
@@ -110,6 +110,7 @@ func coordinatorMetrics(stats coordinator.Stats) []services.Metric {
 		{Name: "coordinator_jobs", Value: float64(stats.Jobs), Help: "Jobs that await a result."},
 		{Name: "coordinator_sent_jobs", Value: float64(stats.Sent), Help: "Those of them that are in NATS or with a worker."},
 		{Name: "coordinator_results_total", Value: float64(stats.Results), Help: "Results committed."},
+		{Name: "coordinator_spans_total", Value: float64(stats.Spans), Help: "Those of them that were spans."},
 		{Name: "coordinator_failures_total", Value: float64(stats.Failures), Help: "Attempts that failed."},
 		{Name: "coordinator_replays_total", Value: float64(stats.Replays), Help: "Iterations begun again because NATS lost a blob."},
 		{Name: "coordinator_resent_jobs_total", Value: float64(stats.Resent), Help: "Jobs sent again because NATS lost them."},

@@ -8,11 +8,11 @@ import (
 )
 
 func TestAResultThatNATSRepeatsIsHeldOnce(t *testing.T) {
-	s := &session{arrivals: make(chan *arrival, 3)}
+	s := &session{uncollected: make(chan *queue.Receipt, 3)}
 	for _, job := range []int64{1, 2, 1} {
-		s.collect(t.Context(), &queue.Receipt{Result: schema.Result{Job: job, Checkpoint: true}})
+		s.route(t.Context(), &queue.Receipt{Result: schema.Result{Job: job, Checkpoint: true}})
 	}
-	if len(s.arrivals) != 2 {
-		t.Errorf("%d arrivals", len(s.arrivals))
+	if len(s.uncollected) != 2 {
+		t.Errorf("%d arrivals", len(s.uncollected))
 	}
 }

@@ -85,6 +85,8 @@ type Coordinator struct {
 	store  *store.Store
 	conn   *nats.Conn
 
+	leastSpan time.Duration // the mean length of a span when the load is light
+
 	// Restoring one can take longer than a lease, so they outlast a session.
 	freezers map[store.SweepID]restored
 
@@ -100,10 +102,12 @@ func New(st *store.Store, conn *nats.Conn, config Config) *Coordinator {
 	config.KeepJobs = cmp.Or(config.KeepJobs, DefaultKeepJobs)
 	config.Grain = cmp.Or(config.Grain, Auto)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	return &Coordinator{
+	c := &Coordinator{
 		config: config, store: st, conn: conn,
 		freezers: map[store.SweepID]restored{}, problem: errors.New("starting"),
 	}
+	c.leastSpan = c.linger()
+	return c
 }
 
 // Run coordinates until ctx ends, and waits out any outage. If it is limited to one sweep, it also

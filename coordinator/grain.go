@@ -1,10 +1,7 @@
 package coordinator
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"time"
 
 	"slotwise/schema"
@@ -20,15 +17,6 @@ const (
 	Spans  Grain = "spans"  // many whole iterations in a job, so that almost nothing travels
 	Mixed  Grain = "mixed"  // either, at random, to show that the results are the same
 )
-
-// ParseGrain returns the grain of a name, in any letter case.
-func ParseGrain(name string) (Grain, error) {
-	grain := Grain(strings.ToLower(name))
-	if !slices.Contains([]Grain{Auto, Shards, Spans, Mixed}, grain) {
-		return "", fmt.Errorf("expected auto, shards, spans or mixed, not %q", name)
-	}
-	return grain, nil
-}
 
 // What one coordinator moves with ease. docs/capacity.md has the measurements.
 const (
@@ -80,7 +68,7 @@ func (s *session) slots() (slots int) {
 // It varies at random, so that spans which start together do not end together.
 func (s *session) spanLength() time.Duration {
 	needed := time.Duration(float64(s.slots()) * s.checkpointSize / spanBytesPerSecond * float64(time.Second))
-	length := min(max(needed, s.linger()), maxSpanLength)
+	length := min(max(needed, s.leastSpan), maxSpanLength)
 	return length/2 + rand.N(length)
 }
 

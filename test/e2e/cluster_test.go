@@ -55,7 +55,7 @@ func newCluster(t *testing.T, nodes int, random *rand.Rand) *cluster {
 	c.owner = newUser(t, nats, "SLOTWISE_DATABASE_URL="+direct)
 	c.daemons = newUser(t, nats, "SLOTWISE_DATABASE_URL=postgres://slotwise@"+c.databaseProxy.address+"/postgres?sslmode=disable",
 		"SLOTWISE_LEASE="+lease.String(), "SLOTWISE_PATIENCE="+patience.String(),
-		"SLOTWISE_ATTEMPTS=1") // so a fault that uses up a retry fails its run
+		"SLOTWISE_GRAIN=mixed", "SLOTWISE_ATTEMPTS=1") // so a fault that uses up a retry fails its run
 
 	c.owner.write("sweep.yaml", faultSweep(c.iterations))
 	c.owner.run("submit", "sweep.yaml")
@@ -205,6 +205,9 @@ func (c *cluster) finish() string {
 	c.t.Helper()
 	c.awaitProgress()
 	c.owner.run("submit", "sweep.yaml", "--wait")
+	if !query[bool](c, "SELECT bool_or(kind = 'train') AND bool_or(kind = 'rollout') FROM jobs") {
+		c.fail("the grain never changed")
+	}
 	for _, p := range slices.Concat(c.coordinators[:], c.workers[:]) {
 		p.kill()
 	}

@@ -198,7 +198,7 @@ func TestFaultsChangeNoResult(t *testing.T) {
 			c.suffer(faults, max(len(faults), arena.count))
 			got := c.finish()
 
-			clean := newServerUser(t)
+			clean := newServerUser(t).with("SLOTWISE_GRAIN=shards")
 			clean.write("sweep.yaml", faultSweep(c.iterations))
 			run := clean.start("run", "sweep.yaml", "--workers", "1")
 			<-run.exited // after a long test it takes longer than patience
