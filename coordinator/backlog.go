@@ -84,14 +84,14 @@ type backlog struct {
 // A lane is for the jobs that need the same tools and are equally urgent.
 type lane struct {
 	tools string
-	fresh bool // they begin an iteration. The others go first, as they free blobs and checkpoints.
+	fresh bool // they begin a run, or an iteration in shards. The others go first, as they free blobs and checkpoints.
 }
 
 func (b *backlog) push(j *job) {
 	if b.lanes == nil {
 		b.lanes = map[lane][]*job{}
 	}
-	fresh := j.Kind == schema.Init || j.Kind == schema.Train || j.Kind == schema.Rollout && j.Round == 0
+	fresh := j.Iteration == 0 && j.Work == nil || j.Kind == schema.Rollout && j.Round == 0
 	key := lane{j.tools(), fresh}
 	b.lanes[key] = append(b.lanes[key], j)
 }

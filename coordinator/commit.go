@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -111,7 +112,7 @@ func (s *session) settle(ctx context.Context) error {
 	s.saveMembers(c.tx)
 	c.write()
 	c.writeCheckpoints()
-	if err := c.tx.Commit(ctx); err != nil {
+	if err := s.meanwhile(ctx, func() error { return c.tx.Commit(ctx) }); err != nil {
 		return err
 	}
 	s.abandon()
@@ -130,6 +131,25 @@ func (s *session) settle(ctx context.Context) error {
 		s.discard(shelf)
 	}
 	return nil
+}
+
+// meanwhile waits for a call to Postgres, and keeps the workers answered and fed from the backlog while it does.
+// That changes no run, and nothing that the call reads.
+func (s *session) meanwhile(ctx context.Context, call func() error) (err error) {
+	done := make(chan error)
+	go func() { done <- call() }()
+	for err == nil {
+		select {
+		case err := <-done:
+			return err
+		case greeting := <-s.greetings:
+			err = s.greet(ctx, greeting)
+		case first := <-s.vacated:
+			s.vacate(first)
+			err = s.dispatch()
+		}
+	}
+	return errors.Join(err, <-done)
 }
 
 // abandon forgets the open transaction, if there is one.

@@ -206,7 +206,8 @@ func (c *commit) admit(ctx context.Context) error {
 	window, room, hungry := 0, 0, 0
 	for _, pool := range c.pools {
 		window += pool.window()
-		room += max(0, pool.window()-pool.sent)
+		// Spans can all end at once, and the next ones must not wait for their checkpoints to be stored.
+		room += max(0, pool.window()-pool.sent) + min(pool.spans, pool.slots)
 	}
 	for _, s := range c.sweeps {
 		room -= s.waiting()
@@ -230,8 +231,11 @@ func (c *commit) admit(ctx context.Context) error {
 			continue
 		}
 		c.write()
-		ready, err := c.tx.ReadyRuns(ctx, s.ID, n)
-		if err != nil {
+		var ready []store.Run
+		if err := c.meanwhile(ctx, func() (err error) {
+			ready, err = c.tx.ReadyRuns(ctx, s.ID, n)
+			return err
+		}); err != nil {
 			return err
 		}
 		if s.drained = len(ready) < n; s.drained {
