@@ -45,17 +45,18 @@ func (s *session) route(ctx context.Context, receipt *queue.Receipt) {
 // collect reads a result's blobs, off the loop, and passes the result on.
 func (s *session) collect(ctx context.Context, receipt *queue.Receipt) {
 	var err error
-	get := func(hash schema.Hash) (blob []byte) {
+	get := func(shelf schema.Shelf, hash schema.Hash) (blob []byte) {
 		if hash != "" && err == nil {
-			blob, err = s.queue.Get(ctx, receipt.Shelf, hash)
+			blob, err = s.queue.Get(ctx, shelf, hash)
 		}
 		return blob
 	}
-	a := &arrival{Receipt: receipt, checkpoint: get(receipt.State), best: get(receipt.Best)}
-	if json.Unmarshal(get(receipt.Scores), &a.scores) != nil {
+	shelf, aside := receipt.Shelf, receipt.Shelf.Aside()
+	a := &arrival{Receipt: receipt, checkpoint: get(shelf, receipt.State), best: get(aside, receipt.Best)}
+	if json.Unmarshal(get(shelf, receipt.Scores), &a.scores) != nil {
 		a.scores = nil
 	}
-	if json.Unmarshal(get(receipt.Records), &a.records) != nil {
+	if json.Unmarshal(get(aside, receipt.Records), &a.records) != nil {
 		a.records = nil
 	}
 	if errors.Is(err, queue.ErrMissing) {

@@ -91,7 +91,8 @@ func (b *backlog) push(j *job) {
 	if b.lanes == nil {
 		b.lanes = map[lane][]*job{}
 	}
-	fresh := j.Iteration == 0 && j.Work == nil || j.Kind == schema.Rollout && j.Round == 0
+	fresh := j.Kind == schema.Init || j.Kind == schema.Train && j.Iteration == 0 ||
+		j.Kind == schema.Rollout && j.Round == 0
 	key := lane{j.tools(), fresh}
 	b.lanes[key] = append(b.lanes[key], j)
 }

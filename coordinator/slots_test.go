@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"slotwise/schema"
+	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
 	"slotwise/worker"
@@ -142,7 +143,7 @@ func serveSlots(b *testing.B, slots *sleepers, freezer *task.Freezer) {
 	c.expect("on on", "SELECT current_setting('fsync'), current_setting('synchronous_commit')")
 	c.listenOnLoopback()
 	const form = "name: a\nmethod: random\nrun_cap: %d\nparameters: {iterations: {value: %d}, lambda: {min: 0.5, max: 1.0}}"
-	sweep, err := schema.ParseSweep("sweep.yaml", fmt.Appendf(nil, form, runs, *slotIterations))
+	sweep, err := sweepfile.Parse("sweep.yaml", fmt.Appendf(nil, form, runs, *slotIterations))
 	c.must(err)
 	sources := func() map[string][]byte { return freezer.Sources() }
 	c.must(second(Submit(b.Context(), c.Store, Submission{Sweep: sweep, Freeze: freezer.Freeze, Sources: sources})))

@@ -91,8 +91,8 @@ func (c *commit) finishSpan(j *job, a *arrival) []store.Step {
 	}
 	c.keepLatest(r, a.checkpoint)
 	from, to := j.shelves()
-	c.spent = append(c.spent, from)
-	if r.shelf = to; !r.Active() && r.Due[r.Iteration] == "" {
+	c.spent = append(c.spent, from, to.Aside())
+	if r.shelf = to; !r.Active() {
 		c.spent = append(c.spent, to)
 	}
 	return steps

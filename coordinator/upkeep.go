@@ -170,7 +170,7 @@ func (s *session) clearShelves(ctx context.Context) error {
 	used := map[schema.Shelf]bool{}
 	for _, j := range s.jobs {
 		from, to := j.shelves()
-		used[from], used[to] = true, true
+		used[from], used[to], used[to.Aside()] = true, true, true
 	}
 	for _, shelf := range shelves {
 		if !used[shelf] {

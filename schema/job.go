@@ -9,6 +9,9 @@ const Protocol = 2
 // Shelf names a group of blobs in NATS that are deleted together.
 type Shelf string
 
+// Aside returns the shelf for what a span gives that only the coordinator reads. It is cleared sooner.
+func (s Shelf) Aside() Shelf { return s + "-aside" }
+
 // Job is the message that asks a worker for a piece of work.
 type Job struct {
 	ID       int64 `json:"id"`
@@ -47,7 +50,7 @@ type Result struct {
 	Model   string             `json:"model,omitempty"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 
-	// A span gives its last checkpoint as State, and these blobs too. Records is in JSON.
+	// A span gives its last checkpoint as State, and these blobs on the shelf aside. Records is in JSON.
 	Records       Hash `json:"records,omitempty"`
 	Best          Hash `json:"best,omitempty"`
 	BestIteration int  `json:"best_iteration,omitempty"`

@@ -141,6 +141,7 @@ func (tx *Tx) AddIterations(iterations []Iteration) {
 // AddCheckpoint stores a checkpoint, under the hash of its data.
 func (tx *Tx) AddCheckpoint(checkpoint Checkpoint, hash schema.Hash, pinned bool) {
 	tx.exec("add_checkpoint", checkpoint.Run, checkpoint.Iteration, storable(checkpoint.Model), hash, checkpoint.Data, pinned)
+	tx.cut()
 }
 
 // Thin deletes the checkpoints of runs, as saved, that are of no more use. It keeps the latest,

@@ -146,17 +146,23 @@ func (w *Worker) shelve(ctx context.Context, job *schema.Job, output *outcome, r
 		return err
 	}
 	for _, blob := range []struct {
-		data []byte
-		hash *schema.Hash
+		data  []byte
+		hash  *schema.Hash
+		shelf schema.Shelf
 	}{
-		{output.State, &result.State}, {output.Part, &result.Part}, {output.Carry, &result.Carry},
-		{scores, &result.Scores}, {records, &result.Records}, {output.best, &result.Best},
+		{output.State, &result.State, job.To},
+		{output.Part, &result.Part, job.To},
+		{output.Carry, &result.Carry, job.To},
+		{scores, &result.Scores, job.To},
+		{records, &result.Records, job.To.Aside()},
+		{output.best, &result.Best, job.To.Aside()},
 	} {
 		if len(blob.data) == 0 {
 			continue
 		}
 		hash := schema.HashOf(blob.data)
-		if err := w.persist(ctx, "cannot store a blob", func() error { return w.queue.Put(ctx, job.To, hash, blob.data) }); err != nil {
+		put := func() error { return w.queue.Put(ctx, blob.shelf, hash, blob.data) }
+		if err := w.persist(ctx, "cannot store a blob", put); err != nil {
 			return err
 		}
 		if job.Span == nil { // the next span will most likely go elsewhere
