@@ -13,11 +13,11 @@ import (
 )
 
 func addDryRunFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("dry-run", false, "list the runs and estimate time and storage, and store nothing")
+	return cmd.Flags().Bool("dry-run", false, "list the runs and estimate time, memory and storage, and store nothing")
 }
 
 func (s *settings) dryRun(cmd *cobra.Command, sweep *schema.Sweep) error {
-	plan, err := report.NewPlan(cmd.Context(), sweep)
+	plan, err := report.NewPlan(cmd.Context(), sweep, services.AllottedMemory())
 	if err != nil {
 		return err
 	}

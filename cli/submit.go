@@ -71,6 +71,13 @@ func submit(cmd *cobra.Command, st *store.Store, sweep *schema.Sweep) (coordinat
 	if err != nil {
 		return coordinator.Submitted{}, err
 	}
+	for _, parent := range sweep.Parents {
+		sets, err := st.TrainingSets(cmd.Context(), sweep.Name, parent.Name)
+		if err != nil {
+			return coordinator.Submitted{}, err
+		}
+		freezer.RecallAncestry(parent.Name, sets)
+	}
 	submitted, err := coordinator.Submit(cmd.Context(), st, coordinator.Submission{
 		Sweep: sweep, Version: version(), Check: task.Check,
 		Freeze: func(params schema.Params) (schema.Frozen, error) {

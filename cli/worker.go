@@ -53,6 +53,7 @@ func (s *settings) workerConfig() worker.Config {
 	runtime.GOMAXPROCS(config.Slots + spareThreads)
 	config.Numerics, config.Tools = task.Numerics, task.Tools(context.Background())
 	config.NewDo = func() worker.Do { return task.NewRunner().Do }
+	config.Memory = services.AllottedMemory()
 	config.Logger = s.logger()
 	return config
 }

@@ -335,3 +335,29 @@ func TestResultsArriveAfterTheirConsumerIsReplaced(t *testing.T) {
 	c.settle()
 	c.expect("finished 2", "SELECT state, iteration FROM runs WHERE sweep = 'after'")
 }
+
+func TestARunThatFitsNoWorkerFailsAlone(t *testing.T) {
+	t.Parallel()
+	for _, grain := range []Grain{Shards, Spans} {
+		c := newCluster(t)
+		coordinator, _ := c.coordinator(Config{Grain: grain, Attempts: 1, Lease: 3 * time.Second})
+		for _, memory := range []int64{10, 100} {
+			var taken atomic.Int64
+			c.worker(func(ctx context.Context, work schema.Work, fetch schema.Fetch) (schema.Output, error) {
+				if work.Kind == schema.Rollout {
+					defer taken.Add(-work.Spec.Memory)
+					if taken.Add(work.Spec.Memory) > memory {
+						t.Errorf("a worker with %d bytes took more", memory)
+					}
+					time.Sleep(5 * time.Millisecond)
+				}
+				return toyDo(ctx, work, fetch)
+			}, worker.Config{Slots: 2, Memory: memory})
+		}
+		c.until("the workers", func() bool { return coordinator.Stats().Workers == 2 })
+		c.submit(grid("a", "1", "iterations: {value: 1}, epochs: {value: 1}, samples: {values: [8, 80, 800]}"))
+		c.settle()
+		c.expect("finished <nil>; finished <nil>; failed trial 2 fits no worker: a job with samples 800",
+			"SELECT state, left(error, 46) FROM runs ORDER BY trial")
+	}
+}

@@ -24,6 +24,8 @@ func (c *commit) receive(a *arrival) {
 	}
 	if a.Lost {
 		c.redo(j)
+	} else if a.TooLarge && j.run != nil {
+		c.findRoom(j, &a.Result)
 	} else if reason := a.fault(j); reason != "" {
 		c.countFailure(j, &a.Result, reason)
 	} else {
@@ -73,6 +75,19 @@ func (c *commit) redo(j *job) {
 	c.config.Logger.Info("NATS lost a blob; replaying an iteration", "run", j.Run, "iteration", j.Iteration)
 	c.dropJobs(j.run, func(other *job) bool { return other.Kind != schema.Evaluate })
 	c.follow(j.sweep, j.run, j.run.replay())
+}
+
+// findRoom sends a job again that was too large for one worker, or fails its run if it is too large for all.
+func (c *commit) findRoom(j *job, result *schema.Result) {
+	for _, m := range c.members {
+		if m.Slots > 0 && j.run.Spec.CheckMemory(m.Memory) == nil {
+			c.delay(j, c.tick())
+			return
+		}
+	}
+	c.counts.Failures++
+	c.end(j, store.Ending{Job: j.ID, Worker: result.Worker, Error: result.Error})
+	c.fail(j.sweep, j.run, fmt.Sprintf("trial %d fits no worker: %s", j.run.Trial, result.Error))
 }
 
 // countFailure has a job tried again after a while or, once its attempts are spent, fails its run.

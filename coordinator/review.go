@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	"slotwise/coordinator/search"
 	"slotwise/schema"
@@ -93,7 +92,7 @@ func (v *review) change(changes []search.Change) {
 func (v *review) start(ctx context.Context, trials []search.Trial, freeze Freeze) error {
 	first := len(v.trials)
 	stored, specs := make([]store.Trial, len(trials)), make([]schema.Spec, len(trials))
-	blobs, refused := map[schema.Hash][]byte{}, map[int]error{}
+	blobs, refused := newBlobWriter(v.tx, v.sweep.ID), map[int]error{}
 	for i, trial := range trials {
 		frozen, err := freeze(trial.Params)
 		if err == nil {
@@ -104,13 +103,15 @@ func (v *review) start(ctx context.Context, trials []search.Trial, freeze Freeze
 			trial.Failed, refused[first+i] = true, err
 			v.refusals = append(v.refusals, err)
 		}
-		maps.Copy(blobs, frozen.Blobs)
+		if err := blobs.add(ctx, frozen.Blobs); err != nil {
+			return err
+		}
 		v.notices = append(v.notices, frozen.Notices...)
 		v.trials = append(v.trials, trial)
 		stored[i] = store.Trial{Number: first + i, Params: trial.Params, Iterations: trial.Iterations, Budget: trial.Budget}
 		specs[i] = frozen.Spec
 	}
-	if err := v.tx.AddBlobs(ctx, v.sweep.ID, blobs); err != nil {
+	if err := blobs.flush(ctx); err != nil {
 		return err
 	}
 	v.tx.AddTrials(v.sweep.ID, stored, specs)
@@ -125,5 +126,39 @@ func (v *review) addRuns(ctx context.Context, firstTrial int) error {
 	added, err := v.tx.AddRuns(ctx, v.sweep, firstTrial, v.version)
 	v.runs += added
 	v.changed = v.changed || added > 0
+	return err
+}
+
+// blobWriter stores the inputs of many trials, each once, and holds only so many bytes at a time.
+type blobWriter struct {
+	tx      *store.Tx
+	sweep   store.SweepID
+	seen    map[schema.Hash]bool
+	waiting map[schema.Hash][]byte
+	bytes   int
+}
+
+func newBlobWriter(tx *store.Tx, sweep store.SweepID) *blobWriter {
+	return &blobWriter{tx: tx, sweep: sweep, seen: map[schema.Hash]bool{}, waiting: map[schema.Hash][]byte{}}
+}
+
+func (w *blobWriter) add(ctx context.Context, blobs map[schema.Hash][]byte) error {
+	const mostBytes = 32 << 20
+	for hash, blob := range blobs {
+		if !w.seen[hash] {
+			w.seen[hash], w.waiting[hash] = true, blob
+			w.bytes += len(blob)
+		}
+	}
+	if w.bytes < mostBytes {
+		return nil
+	}
+	return w.flush(ctx)
+}
+
+func (w *blobWriter) flush(ctx context.Context) error {
+	err := w.tx.AddBlobs(ctx, w.sweep, w.waiting)
+	clear(w.waiting)
+	w.bytes = 0
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	mathrand "math/rand/v2"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	sweepfile "slotwise/schema/sweep"
 	"slotwise/store"
 	"slotwise/task"
+	"slotwise/task/block"
 	"slotwise/worker"
 )
 
@@ -31,6 +33,9 @@ var (
 )
 
 const slotsPerWorker = 25
+
+// registerBlock makes the real default task the default here too. Benchmarks run after the tests.
+var registerBlock = sync.OnceFunc(func() { task.Register(block.Task) })
 
 // likeness is what a real job of one kind took, and what it gave.
 type likeness struct {
@@ -122,6 +127,7 @@ func (s *sleepers) newDo() worker.Do {
 // to disk, on slots that sleep for each job's measured time and give blobs of its real sizes. busy is
 // the share of the slots' time that went on jobs, from the sweep's start until its last result is committed.
 func BenchmarkSlots(b *testing.B) {
+	registerBlock()
 	freezer := task.NewFreezer("")
 	frozen, err := freezer.Freeze(schema.DefaultParams())
 	if err != nil {

@@ -37,6 +37,7 @@ func (f *toyFreezer) freeze(params schema.Params) (schema.Frozen, error) {
 		}
 		f.read[name], frozen.Blobs[schema.HashOf(data)], frozen.Spec.Inputs[role] = data, data, schema.HashOf(data)
 	}
+	frozen.Spec.Memory = int64(params.Samples)
 	if params.Eval == "needs-llvm" {
 		frozen.Spec.Tools = "llvm"
 	}

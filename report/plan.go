@@ -36,10 +36,12 @@ type Plan struct {
 
 	iterations     int
 	seconds, bytes float64
+	memory         int64 // of the largest job
 }
 
-// NewPlan checks each of a sweep's configurations and times a few. It stores nothing.
-func NewPlan(ctx context.Context, sweep *schema.Sweep) (*Plan, error) {
+// NewPlan checks each of a sweep's configurations and times a few. It stores nothing,
+// and times none that needs more than the memory available, unless that is 0.
+func NewPlan(ctx context.Context, sweep *schema.Sweep, available int64) (*Plan, error) {
 	const mostSamples, patience = 6, 5 * time.Second
 	freezer := task.NewFreezer(filepath.Dir(sweep.Path))
 	if err := freezer.ReadParents(sweep, nil); err != nil {
@@ -53,6 +55,7 @@ func NewPlan(ctx context.Context, sweep *schema.Sweep) (*Plan, error) {
 	p.trials, p.certain = search.Rehearse(sweep, task.Check)
 	runner, inputs := task.NewRunner(), map[schema.Hash]int{}
 	var usable []schema.Params
+	var tooLarge error
 	for i, trial := range p.trials {
 		frozen, err := freezer.Freeze(trial.Params)
 		if err != nil && i >= p.certain && len(usable) > 0 {
@@ -60,10 +63,19 @@ func NewPlan(ctx context.Context, sweep *schema.Sweep) (*Plan, error) {
 		} else if err != nil {
 			return nil, sweep.Locate(trial.Params, err)
 		}
-		usable, p.Notices = append(usable, trial.Params), append(p.Notices, frozen.Notices...)
+		p.Notices, p.memory = append(p.Notices, frozen.Notices...), max(p.memory, frozen.Spec.Memory)
+		if tooLarge = frozen.Spec.CheckMemory(available); tooLarge != nil {
+			p.Notices = append(p.Notices, fmt.Sprintf("trial %d would fail on this machine: %v", i, tooLarge))
+		} else {
+			usable = append(usable, trial.Params)
+		}
 		for hash, blob := range frozen.Blobs {
 			inputs[hash] = len(blob)
 		}
+	}
+
+	if len(usable) == 0 {
+		return nil, sweep.Locate(sweep.Base(), tooLarge)
 	}
 
 	var iteration, evaluation, checkpoint, regions float64 // summed over the samples
@@ -137,10 +149,7 @@ func (p *Plan) Print(out io.Writer, workers int) error {
 	fmt.Fprintf(out, "work     %s\n", work)
 	fmt.Fprintf(out, "time     about %s on %s (%s of compute, from timing %s here)\n",
 		duration(p.seconds/float64(workers)), counted(workers, "worker"), duration(p.seconds), counted(p.sampled, "configuration"))
-	size := fmt.Sprintf("%.1f MB", p.bytes/1e6)
-	if p.bytes >= 1e9 {
-		size = fmt.Sprintf("%.1f GB", p.bytes/1e9)
-	}
-	_, err := fmt.Fprintf(out, "storage  about %s\n", size)
+	fmt.Fprintf(out, "memory   up to about %s for a job\n", schema.FormatBytes(p.memory))
+	_, err := fmt.Fprintf(out, "storage  about %s\n", schema.FormatBytes(int64(p.bytes)))
 	return err
 }

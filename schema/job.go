@@ -35,9 +35,10 @@ type Result struct {
 	Worker   string  `json:"worker"`
 	Seconds  float64 `json:"seconds"` // of compute
 
-	Error   string `json:"error,omitempty"`
-	Certain bool   `json:"certain,omitempty"` // another attempt would fail in the same way
-	Lost    bool   `json:"lost,omitempty"`    // NATS has lost a blob, so the iteration must be replayed
+	Error    string `json:"error,omitempty"`
+	Certain  bool   `json:"certain,omitempty"`   // another attempt would fail in the same way
+	TooLarge bool   `json:"too_large,omitempty"` // for this worker's memory
+	Lost     bool   `json:"lost,omitempty"`      // NATS has lost a blob, so the iteration must be replayed
 
 	// The blobs of the Output, and the shelf they are on. Scores is in JSON.
 	Shelf      Shelf `json:"shelf,omitempty"`
@@ -66,7 +67,8 @@ type Hello struct {
 	Name     string   `json:"name"`
 	Slots    int      `json:"slots"` // 0 on leaving
 	Tools    []string `json:"tools,omitempty"`
-	Jobs     []int64  `json:"jobs,omitempty"` // those it holds
+	Memory   int64    `json:"memory,omitempty"` // in bytes; 0 if not known
+	Jobs     []int64  `json:"jobs,omitempty"`   // those it holds
 	// Suspect is the job to blame if the worker dies now: one that several workers have failed to finish.
 	Suspect int64 `json:"suspect,omitempty"`
 }

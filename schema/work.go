@@ -47,7 +47,8 @@ type Spec struct {
 	Inputs   map[string]Hash `json:"inputs"` // by role: "machine", "train", "eval", "test", "parent" and the task's own
 	Rounds   []Round         `json:"rounds"`
 	Numerics int             `json:"numerics"`
-	Tools    string          `json:"tools,omitempty"` // what a worker must have to evaluate it, such as "llvm-22.1.0"
+	Tools    string          `json:"tools,omitempty"`  // what a worker must have to evaluate it, such as "llvm-22.1.0"
+	Memory   int64           `json:"memory,omitempty"` // the bytes that a shard needs, about; 0 if not known
 }
 
 // Shards returns how many shard jobs an iteration has.
@@ -117,4 +118,6 @@ type Frozen struct {
 	Spec    Spec
 	Blobs   map[Hash][]byte
 	Notices []string // for the user, such as regions dropped from training
+
+	LargestItem int // the ops of the largest item to train on
 }

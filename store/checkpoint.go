@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"slotwise/schema"
 )
 
 // Checkpoint is a stored model, with all that its run needs to go on.
@@ -161,4 +163,18 @@ func (tx *Tx) AddParent(ctx context.Context, sweep SweepID, reference string) ([
 		tx.exec("add_parent", sweep, reference, parent.Run, parent.Iteration)
 	}
 	return parent.Data, err
+}
+
+// TrainingSets returns what a sweep's parent and its ancestors were trained on. It returns none if the
+// reference means no stored model, or if the sweep has that parent already, and so has its sets.
+func (s *Store) TrainingSets(ctx context.Context, sweep, reference string) ([]schema.TrainingSet, error) {
+	if fixed, err := one(ctx, s.pool, whole[bool], "has_parent", sweep, reference); fixed || err != nil {
+		return nil, err
+	}
+	parent, err := locate(ctx, s.pool, reference)
+	if err != nil {
+		return nil, nil //nolint:nilerr // it may be a file, and if not, the submission refuses it
+	}
+	fields := func(set *schema.TrainingSet) []any { return []any{&set.MaxOps, &set.Hash, &set.Data} }
+	return collect(ctx, s.pool, fields, "training_sets", parent.Run)
 }

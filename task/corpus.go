@@ -27,6 +27,8 @@ type Corpus[T any] struct {
 	Check func(m *sim.Machine, items []T) error
 	// Notices returns what the user should know of items that pass Check.
 	Notices func(m *sim.Machine, items []T, builtin bool) []string
+	// Size returns an item's ops, for the estimate of memory.
+	Size func(item T) int
 	// Cut divides a training item into pieces of at most so many ops.
 	Cut func(item T, ops int) []T
 	// Machine reads a machine of the task's own kind, in place of Freezer.Machine.
@@ -38,12 +40,14 @@ type Set[T any] struct {
 	Blob
 	Items   []T
 	Notices []string
+	largest int // of a training set: the Size of its largest item
 }
 
 // AddTo makes the set one of a spec's inputs.
 func (s Set[T]) AddTo(frozen *schema.Frozen, role string) {
 	s.Blob.AddTo(frozen, role)
 	frozen.Notices = append(frozen.Notices, s.Notices...)
+	frozen.LargestItem = max(frozen.LargestItem, s.largest)
 }
 
 // HeldOut is what a configuration is scored on. Test is empty if it names none.
@@ -83,7 +87,8 @@ func (c *Corpus[T]) machine(f *Freezer, name string) (Machine, error) {
 	return f.Machine(name)
 }
 
-// FreezeHeldOut is the first half of Freeze. It adds the roles "machine", "eval" and "test".
+// FreezeHeldOut is the first half of Freeze. It adds the roles "machine", "eval" and "test",
+// less the items that would flatter a score, and returns the whole sets to be kept from training.
 func (c *Corpus[T]) FreezeHeldOut(f *Freezer, p schema.Params, frozen *schema.Frozen) (Machine, HeldOut[T], error) {
 	var heldOut HeldOut[T]
 	m, err := c.machine(f, p.Machine)
@@ -94,14 +99,19 @@ func (c *Corpus[T]) FreezeHeldOut(f *Freezer, p schema.Params, frozen *schema.Fr
 	if heldOut.Eval, err = c.Read(f, p.Eval, m, corpus.Eval, p.HeldOutRegions); err != nil {
 		return m, heldOut, err
 	}
-	heldOut.Eval.AddTo(frozen, "eval")
-	if p.Test == "" {
-		return m, heldOut, nil
+	if p.Test != "" {
+		if heldOut.Test, err = c.Read(f, p.Test, m, corpus.Test, p.HeldOutRegions); err != nil {
+			return m, heldOut, err
+		}
 	}
-	if heldOut.Test, err = c.Read(f, p.Test, m, corpus.Test, p.HeldOutRegions); err != nil {
+	scored, err := c.apart(f, p, m, heldOut)
+	if err != nil {
 		return m, heldOut, err
 	}
-	heldOut.Test.AddTo(frozen, "test")
+	scored.Eval.AddTo(frozen, "eval")
+	if p.Test != "" {
+		scored.Test.AddTo(frozen, "test")
+	}
 	return m, heldOut, nil
 }
 
@@ -122,7 +132,7 @@ func (c *Corpus[T]) Read(f *Freezer, name string, m Machine, split corpus.Split,
 	return Once(f, key{c, source, m.Hash}, func() (set Set[T], err error) {
 		var text []byte
 		if IsBuiltin(name) {
-			text, err = f.Source(source, func() ([]byte, error) {
+			text, err = f.generated(source, func() ([]byte, error) {
 				items, err := c.Builtin(m.Machine, split, count)
 				return c.Encode(items), err
 			})
@@ -147,6 +157,7 @@ func (c *Corpus[T]) Read(f *Freezer, name string, m Machine, split corpus.Split,
 		}
 		// Encoding them again makes a file's hash independent of how it was typed and saved.
 		set.Blob = NewBlob(c.Encode(set.Items))
+		f.madeBytes += len(set.Data)
 		return set, nil
 	})
 }
@@ -170,7 +181,13 @@ func (c *Corpus[T]) Training(f *Freezer, p schema.Params, m Machine, heldOut Hel
 			const format = "%s: every %s is also in eval or test, which are never trained on; give train other %[2]ss"
 			return Set[T]{}, fmt.Errorf(format, f.Path(p.Train), c.Item)
 		}
-		train := Set[T]{NewBlob(c.Encode(items)), items, slices.Clip(all.Notices)}
+		train := Set[T]{Blob: NewBlob(c.Encode(items)), Items: items, Notices: slices.Clip(all.Notices)}
+		f.madeBytes += len(train.Data)
+		for _, item := range items {
+			if c.Size != nil {
+				train.largest = max(train.largest, c.Size(item))
+			}
+		}
 		if dropped > 0 && (!IsBuiltin(p.Train) || !IsBuiltin(p.Eval)) {
 			const format = "dropped %d of the %d %ss in %s from training: eval or test has the same structure"
 			train.Notices = append(train.Notices, fmt.Sprintf(format, dropped, len(all.Items), c.Item, p.Train))
@@ -181,10 +198,7 @@ func (c *Corpus[T]) Training(f *Freezer, p schema.Params, m Machine, heldOut Hel
 
 // without cuts the items to size, and leaves out those items and pieces whose structure is held out.
 func (c *Corpus[T]) without(m *sim.Machine, items, heldOut []T, maxOps int) (kept []T, dropped int) {
-	structures := map[uint64]bool{}
-	for _, item := range heldOut {
-		structures[c.Structure(m, item)] = true
-	}
+	structures := c.structures(m, heldOut)
 	isHeldOut := func(item T) bool { return structures[c.Structure(m, item)] }
 	for _, item := range items {
 		if isHeldOut(item) {

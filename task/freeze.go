@@ -19,13 +19,21 @@ type Freezer struct {
 	dir      string
 	restored bool
 	sources  Sources
-	made     map[any]any
 	noticed  []string
+
+	made           map[any]any  // by Once
+	used           map[any]bool // the keys of those that the latest Freeze needed
+	madeBytes      int          // the text of the corpora made since the last were dropped
+	generatedBytes int          // of the sources
 }
+
+// A sweep may have another corpus in every trial, so a Freezer keeps only so many bytes of
+// those that it has parsed, and of those that it has generated. Parsed, they take several times as much.
+const maxMadeBytes, maxGeneratedBytes = 32 << 20, 64 << 20
 
 // NewFreezer returns a Freezer that reads files relative to dir.
 func NewFreezer(dir string) *Freezer {
-	return &Freezer{dir: dir, sources: Sources{}, made: map[any]any{}}
+	return &Freezer{dir: dir, sources: Sources{}, made: map[any]any{}, used: map[any]bool{}}
 }
 
 // RestoreFreezer returns a Freezer that reads no files, but only what an earlier one read.
@@ -56,6 +64,7 @@ func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
 	if err := Check(params); err != nil {
 		return schema.Frozen{}, err
 	}
+	f.trim()
 	params.Iterations, params.Machine = 0, t.MachineFor(params.Machine)
 	frozen := schema.Frozen{
 		Spec: schema.Spec{
@@ -69,6 +78,7 @@ func (f *Freezer) Freeze(params schema.Params) (schema.Frozen, error) {
 	if err := f.freezeParent(params, &frozen); err != nil {
 		return schema.Frozen{}, err
 	}
+	frozen.Spec.Memory = t.memory(frozen)
 	frozen.Notices = slices.DeleteFunc(frozen.Notices, func(notice string) bool {
 		if slices.Contains(f.noticed, notice) {
 			return true
@@ -146,8 +156,31 @@ func (f *Freezer) Source(name string, read func() ([]byte, error)) ([]byte, erro
 	return data, err
 }
 
-// Once returns what build gave the first time that it was called with a key.
+// generated is Source for a built-in corpus. Past a limit it keeps no more, and a later trial generates its own.
+func (f *Freezer) generated(name string, generate func() ([]byte, error)) ([]byte, error) {
+	if data, ok := f.sources[name]; ok {
+		return data, nil
+	}
+	data, err := generate()
+	if err == nil && f.generatedBytes+len(data) <= maxGeneratedBytes {
+		f.sources[name] = data
+		f.generatedBytes += len(data)
+	}
+	return data, err
+}
+
+// trim drops what the latest Freeze did not need, if there is too much.
+func (f *Freezer) trim() {
+	if f.madeBytes > maxMadeBytes {
+		maps.DeleteFunc(f.made, func(key, _ any) bool { return !f.used[key] })
+		f.madeBytes = 0
+	}
+	clear(f.used)
+}
+
+// Once returns what build gave the last time that it was called with a key, if the Freezer still has that.
 func Once[K comparable, T any](f *Freezer, key K, build func() (T, error)) (T, error) {
+	f.used[key] = true
 	if made, ok := f.made[key].(T); ok {
 		return made, nil
 	}

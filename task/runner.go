@@ -103,13 +103,18 @@ func (j *Job) shard(batch *models.Batch) (schema.Output, error) {
 	if err != nil {
 		return schema.Output{}, err
 	}
-	learner.Borrow(batch)
-	out, err := j.learn(learner, state, source)
+	if j.Spec.Memory > maxKeptBytes { // its buffers go with it, since another slot may need the room
+		return j.learn(learner, state, source, new(models.Batch))
+	}
+	out, err := j.learn(learner, state, source, batch)
 	learners.put(state.Model.Config, learner) // not after a panic, which may leave it in any state
 	return out, err
 }
 
-func (j *Job) learn(learner *learn.Learner, state *models.Checkpoint, source learn.Source) (schema.Output, error) {
+func (j *Job) learn(
+	learner *learn.Learner, state *models.Checkpoint, source learn.Source, batch *models.Batch,
+) (schema.Output, error) {
+	learner.Borrow(batch)
 	var out schema.Output
 	var err error
 	config := learning(j.Spec.Params, j.Iteration)

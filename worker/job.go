@@ -86,6 +86,11 @@ func (w *Worker) attempt(ctx context.Context, job *heldJob, result *schema.Resul
 	if err != nil {
 		return o, err
 	}
+	release, err := w.reserve(ctx, &job.Work, result)
+	if err != nil {
+		return o, err
+	}
+	defer release()
 	var do Do
 	select {
 	case do = <-w.slots:
@@ -115,6 +120,18 @@ func (w *Worker) attempt(ctx context.Context, job *heldJob, result *schema.Resul
 		return outcome{}, err
 	}
 	return o, checkFinite(&o.Output)
+}
+
+// reserve waits until a job's memory is free, or refuses a job that could never fit.
+func (w *Worker) reserve(ctx context.Context, work *schema.Work, result *schema.Result) (release func(), err error) {
+	if work.Kind != schema.Train && work.Kind != schema.Rollout && work.Kind != schema.Gradient {
+		return func() {}, nil
+	}
+	if err := work.Spec.CheckMemory(w.config.Memory); err != nil {
+		result.TooLarge = true
+		return nil, err
+	}
+	return func() { w.memory.Release(work.Spec.Memory) }, w.memory.Acquire(ctx, work.Spec.Memory)
 }
 
 func checkFinite(output *schema.Output) error {

@@ -63,7 +63,8 @@ func (w *Worker) attend(ctx context.Context, rollCall <-chan struct{}, joined ch
 func (w *Worker) hello(slots int) *schema.Hello {
 	hello := &schema.Hello{
 		Protocol: schema.Protocol, Numerics: w.config.Numerics,
-		ID: w.id, Name: w.config.Name, Slots: slots, Tools: w.config.Tools, Suspect: w.suspect.Load(),
+		ID: w.id, Name: w.config.Name, Slots: slots, Tools: w.config.Tools,
+		Memory: w.config.Memory, Suspect: w.suspect.Load(),
 	}
 	for _, delivery := range w.deliveries() {
 		hello.Jobs = append(hello.Jobs, delivery.ID)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -44,6 +45,7 @@ type Config struct {
 	Tools    []string // what it has beyond the program itself: see schema.Spec.Tools
 
 	Slots        int           // jobs computed at once; by default, the CPUs allotted
+	Memory       int64         // the bytes that they may take together; by default there is no limit
 	Name         string        // by default, the host's name and the process id
 	JobTimeout   time.Duration // of compute, after which a job counts as hung
 	HangGrace    time.Duration // for a job that was given up to return, before Run does with ErrHung; by default a minute
@@ -69,6 +71,7 @@ type Worker struct {
 	freed   chan struct{} // signals that there may be room for another job
 	hung    chan struct{} // signals that a job computes on, long after it was given up
 
+	memory   *semaphore.Weighted
 	suspects *semaphore.Weighted // held while one is under way
 	suspect  atomic.Int64
 
@@ -104,6 +107,7 @@ func New(conn *nats.Conn, config Config) *Worker {
 		config: config, id: rand.Text(), conn: conn,
 		inputs: newCache(cacheBytes, cachedInputs), passing: newCache(cacheBytes, passingPerSlot*config.Slots),
 		slots: make(chan Do, config.Slots), freed: make(chan struct{}, 1), hung: make(chan struct{}, 1),
+		memory:   semaphore.NewWeighted(cmp.Or(config.Memory, math.MaxInt64)),
 		suspects: semaphore.NewWeighted(1),
 		held:     map[*heldJob]bool{}, idleSince: time.Now(), jobTime: roundTrip,
 	}

@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -35,22 +36,34 @@ func cgroupQuotas(root fs.FS) (cpus []int) {
 		text, _ := fs.ReadFile(root, path.Join(name...)) // a missing file sets no quota
 		return strings.TrimSpace(string(text))
 	}
-	for line := range strings.SplitSeq(read("proc/self/cgroup"), "\n") {
-		fields := strings.SplitN(line, ":", 3) // hierarchy, controllers (none in version 2), group
-		if len(fields) < 3 || fields[1] != "" && !slices.Contains(strings.Split(fields[1], ","), "cpu") {
-			continue
-		}
-		for group, top := path.Join("/", fields[2]), false; !top; group, top = path.Dir(group), group == "/" {
-			limit := read("sys/fs/cgroup", group, "cpu.max")
-			if fields[1] != "" {
-				limit = read("sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us") + " " +
-					read("sys/fs/cgroup/cpu", group, "cpu.cfs_period_us")
-			}
-			var quota, period int
-			if _, err := fmt.Sscan(limit, &quota, &period); err == nil && quota > 0 && period > 0 {
-				cpus = append(cpus, (quota+period-1)/period)
-			}
+	for _, dir := range cgroupFolders(root, "cpu") {
+		limit := cmp.Or(read(dir, "cpu.max"), read(dir, "cpu.cfs_quota_us")+" "+read(dir, "cpu.cfs_period_us"))
+		var quota, period int
+		if _, err := fmt.Sscan(limit, &quota, &period); err == nil && quota > 0 && period > 0 {
+			cpus = append(cpus, (quota+period-1)/period)
 		}
 	}
 	return cpus
+}
+
+// cgroupFolders returns the folders of this process's cgroup for a controller, and of those above it.
+func cgroupFolders(root fs.FS, controller string) (folders []string) {
+	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // with none, there is no limit
+	for line := range strings.Lines(string(groups)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3) // hierarchy, controllers (none in version 2), group
+		if len(fields) < 3 {
+			continue
+		}
+		mount := "sys/fs/cgroup"
+		if slices.Contains(strings.Split(fields[1], ","), controller) {
+			mount = path.Join(mount, controller)
+		} else if fields[1] != "" {
+			continue
+		}
+		for group := path.Join("/", fields[2]); group != "/"; group = path.Dir(group) {
+			folders = append(folders, path.Join(mount, group))
+		}
+		folders = append(folders, mount)
+	}
+	return folders
 }

@@ -35,3 +35,20 @@ INSERT INTO store.parent (sweep_id, name, run_id, iteration) VALUES ($1, $2, $3,
 
 -- name: sweep_of_run
 SELECT sweep_id FROM store.run WHERE id = $1;
+
+-- name: has_parent
+SELECT EXISTS (SELECT FROM store.parent p JOIN store.sweep s ON s.id = p.sweep_id WHERE s.name = $1 AND p.name = $2);
+
+-- name: training_sets
+WITH RECURSIVE ancestor (id) AS (
+    SELECT $1::bigint
+    UNION
+    SELECT parent_run_id FROM lineage JOIN ancestor ON run_id = id
+), sets AS (
+    SELECT DISTINCT coalesce((t.params ->> 'max_ops')::integer, 0) AS max_ops, input.hash
+    FROM ancestor
+    JOIN store.run r USING (id)
+    JOIN store.trial t ON t.sweep_id = r.sweep_id AND t.number = r.trial,
+    jsonb_each_text(t.spec -> 'inputs') AS input (role, hash)
+    WHERE role = 'train' OR role LIKE 'train.%')
+SELECT max_ops, hash, data FROM sets JOIN store.blob USING (hash);

@@ -30,6 +30,7 @@ var Regions = &task.Corpus[*sim.Region]{
 		return nil
 	},
 	Notices: notices,
+	Size:    func(region *sim.Region) int { return len(region.Ops) },
 	Cut:     cut,
 }
 

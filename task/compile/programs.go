@@ -57,6 +57,9 @@ func (inputs) Freeze(f *task.Freezer, p schema.Params, frozen *schema.Frozen) er
 		}
 		heldOut.Test.AddTo(frozen, "test")
 	}
+	if err := block.Regions.CheckApart(f, p, machine, heldOut, frozen); err != nil {
+		return err
+	}
 	if hexagon.IsSource(p.Train) { // the programs' regions stand in for a regions file
 		_, err := f.File(p.Train, func(string) ([]byte, error) {
 			train, err := readPrograms(f, p.Train)

@@ -65,3 +65,39 @@ func TestABackupRemovesWhatAKilledOneLeft(t *testing.T) {
 		t.Errorf("the folder holds %v, %v", entries, err)
 	}
 }
+
+func TestAFineTuneIsNotScoredOnWhatItsAncestorsTrainedOn(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	u.write("seen.jsonl", `{"name": "a", "ops": [{"class": "mul", "def": ["x"]}, {"class": "load"}, {"class": "mac", "use": ["x"]}]}`)
+	u.write("first.yaml", tinySweep("first", 1, "train: {value: seen.jsonl}"))
+	u.write("second.yaml", tinySweep("second", 1, "parent: {value: first}"))
+	u.write("third.yaml", tinySweep("third", 1, "parent: {value: second}", "test: {value: seen.jsonl}"))
+	u.run("run", "first.yaml")
+	u.run("run", "second.yaml")
+	mentions(t, u.refused("run", "third.yaml"), "every region of seen.jsonl went into training the parent second")
+}
+
+func TestARunThatCannotFitFailsAlone(t *testing.T) {
+	t.Parallel()
+	u := newServerUser(t)
+	u.write("long.jsonl", `{"name": "long", "ops": [`+strings.Repeat(`{"class": "alu"}, `, 4000)+`{"class": "mul"}]}`)
+	u.write("short.jsonl", `{"name": "short", "ops": [{"class": "alu"}, {"class": "mul"}, {"class": "mul"}]}`)
+	u.write("sweep.yaml", `name: s
+parameters:
+  train: {values: [long.jsonl, short.jsonl]}
+  encode: {value: step}
+  max_ops: {value: 4096}
+  samples: {value: 1024}
+  shard_steps: {value: 8}
+  iterations: {value: 1}
+  held_out_regions: {value: 2}
+`)
+	p := u.start("run", "sweep.yaml", "--dry-run")
+	p.succeeds()
+	mentions(t, p.stdout.String()+p.stderr.String(), "trial 0 would fail on this machine", "GB for a job")
+	mentions(t, u.refused("run", "sweep.yaml"), "run 1, seed 1: trial 0 fits no worker: a job with samples 1024")
+	if got := u.value("SELECT string_agg(state, ' ' ORDER BY trial) FROM runs"); got != "failed finished" {
+		t.Errorf("the runs are %s", got)
+	}
+}
