@@ -35,7 +35,7 @@ func TestDistributeInputs(t *testing.T) {
 		return task.Freeze(tinyParams(`"task": "distribute", `+changes), dir)
 	}
 	frozen := succeed(freeze(`"train": "five.jsonl", "test": "two.jsonl", "held_out_regions": 1`))
-	if train := frozen.Blobs[frozen.Spec.Inputs["train"]]; string(train) != string(fission.EncodeLoops(loops[2:5])) || len(frozen.Notices) != 1 {
+	if train := frozen.Blobs[frozen.Spec.Inputs["train"]]; string(train) != string(fission.EncodeLoops(loops[2:5])) || len(frozen.Notices) != 2 {
 		t.Errorf("it trains on %d lines, with the notices %q", strings.Count(string(train), "\n"), frozen.Notices)
 	}
 	for changes, want := range map[string]string{
