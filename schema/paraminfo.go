@@ -38,10 +38,12 @@ var paramsByType sync.Map // of reflect.Type to []ParamInfo
 
 // ParamsOf describes the exported fields of a struct, each a string, bool, int or float64, from their tags:
 // json, doc, default, min, max, step, oneof, input, list, needs and defines. ParamInfo says what they mean.
-func ParamsOf[P any]() []ParamInfo {
-	structure := reflect.TypeFor[P]()
+func ParamsOf[P any]() []ParamInfo { return slices.Clone(paramsOf(reflect.TypeFor[P]())) }
+
+// paramsOf returns a slice that its callers share.
+func paramsOf(structure reflect.Type) []ParamInfo {
 	if known, ok := paramsByType.Load(structure); ok {
-		return slices.Clone(known.([]ParamInfo))
+		return known.([]ParamInfo)
 	}
 	var infos []ParamInfo
 	for field := range structure.Fields() {
@@ -50,7 +52,7 @@ func ParamsOf[P any]() []ParamInfo {
 		}
 	}
 	paramsByType.Store(structure, infos)
-	return slices.Clone(infos)
+	return infos
 }
 
 func paramOf(field reflect.StructField) ParamInfo {

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 
 	"github.com/go-json-experiment/json"
@@ -51,8 +50,7 @@ type Params struct {
 	EntropyBonus float64 `json:"entropy_bonus" default:"0.005" min:"0" max:"10" needs:"algorithm=ppo" doc:"The weight of the policy's entropy in PPO's objective."`
 	ValueWeight  float64 `json:"value_weight" default:"0.05" min:"0" max:"100" needs:"algorithm=ppo" doc:"The weight of the critic's error in PPO's loss."`
 
-	// own holds the task's own parameters, as a canonical JSON object or "", so that Params stays comparable.
-	own string
+	own ownParams // the task's
 }
 
 // DefaultParams returns the default task's configuration with every parameter at its default.
@@ -62,7 +60,7 @@ func DefaultParams() Params { return TaskNamed(defaultTask).DefaultParams() }
 func (p *Params) Get(name string) any {
 	common := commonParam(name)
 	if common == nil {
-		if value, ok := p.ownValues()[name]; ok {
+		if value, ok := p.own.get(name); ok {
 			return value
 		}
 		if info := cmp.Or(TaskNamed(p.Task).Param(name), Param(name)); info != nil {
@@ -84,27 +82,15 @@ func (p *Params) Set(name string, value any) {
 		field.Set(reflect.ValueOf(value).Convert(field.Type()))
 		return
 	}
-	values := p.ownValues()
-	values[name] = value
-	text, err := json.Marshal(values, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		panic(fmt.Sprintf("parameter %s: %v", name, err))
-	}
-	p.own = string(text)
-}
-
-func (p *Params) ownValues() map[string]any {
-	values := map[string]any{}
-	_ = json.Unmarshal([]byte(cmp.Or(p.own, "{}")), &values) // it is always a valid object
-	return values
+	p.own = p.own.with(name, value)
 }
 
 // Own returns a task's own parameters, in the struct that declares them.
 func Own[P any](p Params) P {
 	var own P
-	fields, values := reflect.ValueOf(&own).Elem(), p.ownValues()
-	for _, info := range ParamsOf[P]() {
-		value, given := values[info.Name]
+	fields := reflect.ValueOf(&own).Elem()
+	for _, info := range paramsOf(fields.Type()) {
+		value, given := p.own.get(info.Name)
 		if !given { // the parameter is newer than the configuration
 			value = info.Default
 		}
@@ -127,14 +113,15 @@ func (p *Params) Uses(name string) bool {
 // flatParams is Params as JSON has it.
 type flatParams struct {
 	Common commonParams   `json:",inline"`
-	Own    jsontext.Value `json:",inline"`
+	Own    map[string]any `json:",inline"`
 }
 
 type commonParams Params
 
 // MarshalJSON writes one flat object.
 func (p Params) MarshalJSON() ([]byte, error) {
-	return json.Marshal(flatParams{commonParams(p), jsontext.Value(p.own)}, jsontext.AllowInvalidUTF8(true))
+	flat := flatParams{commonParams(p), p.own.all()}
+	return json.Marshal(flat, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // UnmarshalJSON reads what MarshalJSON writes. A common parameter that is absent takes its default.
@@ -144,12 +131,9 @@ func (p *Params) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &flat); err != nil {
 		return err
 	}
-	if len(flat.Own) > 0 {
-		if err := flat.Own.Canonicalize(); err != nil {
-			return err
-		}
-	}
 	*p = Params(flat.Common)
-	p.own = string(flat.Own)
+	for name, value := range flat.Own {
+		p.own = p.own.with(name, value)
+	}
 	return nil
 }

@@ -154,9 +154,6 @@ func Check(params schema.Params) error {
 func (t *Task) checkOwn(params schema.Params) error {
 	// The sweep reader lets through what any task with a parameter of that name allows.
 	for _, info := range t.Params {
-		if shared := schema.Param(info.Name); shared.Allowed() == info.Allowed() {
-			continue
-		}
 		if value := params.Get(info.Name); !info.Allows(value) {
 			return fmt.Errorf("%s is %s, and task %s takes %s", info.Name,
 				schema.FormatValue(value), t.Name, info.Allowed())

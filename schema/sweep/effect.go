@@ -88,6 +88,10 @@ func (s reader) checkMetricIsLogged(y files.YAML) {
 			continue
 		}
 		some, all := s.Meets(task, metric.Needs)
+		if some && s.warmStartHides(metric) {
+			some, all = false, true
+			reasons = append(reasons, "warm_start takes every iteration")
+		}
 		logged = logged || some
 		if !all {
 			reasons = append(reasons, fmt.Sprint("it is logged only if ", metric.Needs))
@@ -99,6 +103,17 @@ func (s reader) checkMetricIsLogged(y files.YAML) {
 	} else if because != "" {
 		s.notice(y, "some runs will not log the metric %q, and so will not be ranked: %s", name, because)
 	}
+}
+
+// warmStartHides reports whether every run only imitates, and imitation does not log a metric.
+func (s reader) warmStartHides(metric schema.Metric) bool {
+	base := s.Base()
+	if s.Parameter("warm_start").Varies() || s.Parameter("iterations").Varies() || base.WarmStart < base.Iterations {
+		return false
+	}
+	learning, imitating := base, base
+	learning.Algorithm, imitating.Algorithm = "ppo", "imitation"
+	return metric.Needs.Holds(&learning) && !metric.Needs.Holds(&imitating)
 }
 
 func tasksWith(metric string) string {

@@ -48,11 +48,12 @@ func (c *Code) Region(m *sim.Machine, original *sim.Region) *sim.Region {
 	for i, instruction := range c.Instructions {
 		op := &r.Ops[i]
 		op.Class = m.Classes[instruction.Class].Name
-		if instruction.Kind == Original {
+		switch instruction.Kind {
+		case Original:
 			position[instruction.Op] = i
 			op.Release = original.Ops[instruction.Op].Release
 			op.Pinned = original.Ops[instruction.Op].Pinned
-		} else if instruction.Kind == Repeat { // so that it waits for all that the op did
+		case Repeat: // so that it waits for all that the op did
 			r.Deps = append(r.Deps, sim.Dep{From: position[instruction.Op], To: i})
 		}
 		start := len(names)
