@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -79,7 +80,7 @@ func unpack(path string, file io.Reader) (content io.Reader, isGzip bool, err er
 	buffered := bufio.NewReader(file)
 	start, err := buffered.Peek(4)
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, false, err
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
 		content, err = gzip.NewReader(buffered)
