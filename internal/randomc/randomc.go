@@ -62,12 +62,13 @@ typedef unsigned vector32 __attribute__((vector_size(%[1]d), may_alias));
 const driver = `typedef unsigned program(unsigned *, unsigned *, unsigned *, int, unsigned, unsigned);
 program *const programs[] = {%s};
 unsigned edges[] = {0, 1, 5, 0x7ffffffd, 0x7fffffff, 0x80000000, 0x80000002, 0xfffffff9, 0xfffffffe, 0xffffffff, 4};
+typedef unsigned __attribute__((may_alias)) word;
 __attribute__((noinline)) unsigned mix(unsigned x, const void *data, int size) {
-  for (int i = 0; i < size; i++) x = (x ^ x >> 15) * 31 + ((const unsigned char *)data)[i];
+  for (const word *p = data, *end = p + size / 4; p != end; p++) x = (x ^ x >> 15) * 31 + *p;
   return x;
 }
 __attribute__((noinline)) unsigned fill(unsigned x, void *data, int size) {
-  for (int i = 0; i < size; i++) ((unsigned char *)data)[i] = (x = x * 69069 + 1) >> 24;
+  for (word *p = data, *end = p + size / 4; p != end; p++) *p = x = (x ^ x >> 13) * 69069 + 1;
   return x;
 }
 #define EACH(f) x = f(f(f(f(f(x, words, 160), others, 160), half, 672), bytes, 384), longs, 320)

@@ -42,6 +42,8 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
+var freestanding = strings.Fields("-ffreestanding -w -nostdlibinc -Itestdata -idirafter /usr/include")
+
 // load returns the optimised IR of some C.
 func load(t *testing.T, source string, flags ...string) []byte {
 	t.Helper()
@@ -50,7 +52,7 @@ func load(t *testing.T, source string, flags ...string) []byte {
 	if err := os.WriteFile(path, []byte(source), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	module, _, err := hexagon.Load(t.Context(), path, append([]string{"-ffreestanding", "-w", "-nostdlibinc", "-Itestdata", "-idirafter", "/usr/include"}, flags...))
+	module, _, err := hexagon.Load(t.Context(), path, slices.Concat(freestanding, flags))
 	return must(module, err)(t)
 }
 
@@ -72,12 +74,13 @@ func advised(t *testing.T, effort int) hexagon.Options {
 
 // emulator links and runs programs.
 type emulator struct {
-	llc, linker   llvm.Tool
-	qemu, runtime string
+	clang, llc, linker llvm.Tool
+	qemu, runtime      string
 }
 
 func newEmulator(t *testing.T) *emulator {
 	e := &emulator{llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"), qemu: llvmtest.Qemu(t, "hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o")}
+	e.clang = llvmtest.Tool(t, "clang")
 	module := load(t, llvmtest.Runtime, "-O1", "-fno-builtin")
 	if err := assemble(t, e.plain(t, module, "-enable-pipeliner=false"), module, e.runtime); err != nil {
 		t.Fatal(err)
@@ -104,6 +107,10 @@ func (e *emulator) run(t *testing.T, assembly, module []byte, limit time.Duratio
 	if err := assemble(t, assembly, module, program+".o"); err != nil {
 		return nil, err
 	}
+	return e.linkAndRun(t, program, limit)
+}
+
+func (e *emulator) linkAndRun(t *testing.T, program string, limit time.Duration) ([]byte, error) {
 	must(e.linker.Run(t.Context(), nil, "-static", program+".o", e.runtime, "-o", program))(t)
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
@@ -116,8 +123,10 @@ func (e *emulator) run(t *testing.T, assembly, module []byte, limit time.Duratio
 
 // unoptimised returns what a program prints when it is built with -O0.
 func (e *emulator) unoptimised(t *testing.T, source string, limit time.Duration, flags ...string) ([]byte, error) {
-	module := load(t, source, append(flags, "-O0")...)
-	return e.run(t, must(e.llc.Run(t.Context(), module, "-O0", "-hexagon-small-data-threshold=0"))(t), module, limit)
+	program := filepath.Join(t.TempDir(), "program")
+	flags = slices.Concat(hexagon.ClangDefaults, freestanding, flags, []string{"-O0", "-G0", "-c", "-xc", "-", "-o", program + ".o"})
+	must(e.clang.Run(t.Context(), []byte(source), flags...))(t)
+	return e.linkAndRun(t, program, limit)
 }
 
 // expectAsUnoptimised compiles a program, and checks that it prints what an unoptimised build does.
