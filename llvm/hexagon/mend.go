@@ -48,7 +48,7 @@ func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
 
 var (
 	alignedBase    = regexp.MustCompile(`stackAlignBaseReg: '(\$r\d+)'`)
-	frameAlignment = regexp.MustCompile(`maxAlignment: +(\d+)`)
+	frameAlignment = regexp.MustCompile(`maxAlignment: +(\d\d+)`) // more than the stack's own 8 bytes
 )
 
 // withAlignedBase mends the register through which a function with a variable-length array reaches its frame. llc aligns
