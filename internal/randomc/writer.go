@@ -204,7 +204,8 @@ func (w *writer) longLoop() {
 	w.line("#pragma nounroll\nfor (int %s = 0; %[1]s < n * 11; %[1]s++)", w.index)
 	other := w.oneOf("a", "7u", "bytes["+w.index+"]", "half["+w.index+" + 2]")
 	test := w.oneOf("", "", fmt.Sprintf("if (%s[%s] > (b & 127)) ", array, w.index))
-	w.line("%s%s[%s + %s] = (0u + %[2]s[%[3]s]) %[5]s %s;", test, array, w.index, distance, w.oneOf("+", "^", "*", "-"), other)
+	operator := w.oneOf("+", "^", "*", "-")
+	w.line("%s%s[%s + %s] = (0u + %[2]s[%[3]s]) %[5]s %s;", test, array, w.index, distance, operator, other)
 }
 
 // vectorLoop computes with whole vectors, which overlay half and bytes.

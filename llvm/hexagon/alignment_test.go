@@ -90,9 +90,11 @@ func withAlignmentChecks(t *testing.T, assembly []byte) []byte {
 func TestTheAlignmentCheckCatchesAMisalignedLoad(t *testing.T) {
 	e := newEmulator(t)
 	for offset, fails := range map[int]bool{8: false, 6: true} {
-		module := load(t, fmt.Sprintf("long long data[4]; char *volatile at = (char *)data + %d; int main(void) { return *(int *)at; }", offset))
+		module := load(t, fmt.Sprintf(`long long data[4]; char *volatile at = (char *)data + %d;
+			int main(void) { return *(int *)at; }`, offset))
 		checked := withAlignmentChecks(t, compile(t, module, hexagon.Options{}).Assembly)
-		if _, err := e.run(t, checked, module, time.Minute); (err != nil) != fails || fails && !strings.Contains(err.Error(), "77") {
+		_, err := e.run(t, checked, module, time.Minute)
+		if (err != nil) != fails || fails && !strings.Contains(err.Error(), "77") {
 			t.Errorf("at offset %d: %v", offset, err)
 		}
 	}

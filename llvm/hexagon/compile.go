@@ -175,7 +175,8 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen), append([]string{"-x=mir", "-start-after=" + lastPass}, c.flags...)...)
+	flags := append([]string{"-x=mir", "-start-after=" + lastPass}, c.flags...)
+	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen), flags...)
 	if err != nil {
 		return nil, err
 	}

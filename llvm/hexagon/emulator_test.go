@@ -79,8 +79,10 @@ type emulator struct {
 }
 
 func newEmulator(t *testing.T) *emulator {
-	e := &emulator{llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"), qemu: llvmtest.Qemu(t, "hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o")}
-	e.clang = llvmtest.Tool(t, "clang")
+	e := &emulator{
+		clang: llvmtest.Tool(t, "clang"), llc: llvmtest.Tool(t, "llc"), linker: llvmtest.Tool(t, "ld.lld"),
+		qemu: llvmtest.Qemu(t, "hexagon"), runtime: filepath.Join(t.TempDir(), "runtime.o"),
+	}
 	module := load(t, llvmtest.Runtime, "-O1", "-fno-builtin")
 	if err := assemble(t, e.plain(t, module, "-enable-pipeliner=false"), module, e.runtime); err != nil {
 		t.Fatal(err)
@@ -124,7 +126,8 @@ func (e *emulator) linkAndRun(t *testing.T, program string, limit time.Duration)
 // unoptimised returns what a program prints when it is built with -O0.
 func (e *emulator) unoptimised(t *testing.T, source string, limit time.Duration, flags ...string) ([]byte, error) {
 	program := filepath.Join(t.TempDir(), "program")
-	flags = slices.Concat(hexagon.ClangDefaults, freestanding, flags, []string{"-O0", "-G0", "-c", "-xc", "-", "-o", program + ".o"})
+	flags = append(slices.Concat(hexagon.ClangDefaults, freestanding, flags), "-O0", "-G0")
+	flags = append(flags, "-c", "-xc", "-", "-o", program+".o")
 	must(e.clang.Run(t.Context(), []byte(source), flags...))(t)
 	return e.linkAndRun(t, program, limit)
 }

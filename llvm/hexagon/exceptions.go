@@ -3,7 +3,6 @@ package hexagon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ type handlers struct {
 }
 
 type handledFunction struct {
-	symbol         string
-	opening, close string // what follows .cfi_startproc, and what comes before .cfi_endproc
+	symbol           string
+	opening, closing string // what follows .cfi_startproc, and what comes before .cfi_endproc
 }
 
 const unnamedLabel = "EH_LABEL <mcsymbol >"
@@ -76,7 +75,11 @@ func (c *compilation) findHandlers(ctx context.Context, own *mir.File) (handlers
 		if head == nil || end == nil {
 			return h, errLostHandlers
 		}
-		h.functions = append(h.functions, handledFunction{end[2], ownLabels(head[1] + ":\n" + head[2]), ownLabels(end[1] + ":\n")})
+		h.functions = append(h.functions, handledFunction{
+			symbol:  end[2],
+			opening: ownLabels(head[1] + ":\n" + head[2]),
+			closing: ownLabels(end[1] + ":\n"),
+		})
 		h.tables += ownLabels(end[3]) + "\n"
 	}
 	for _, stub := range typeStub.FindAllString(assembly, -1) {
@@ -93,13 +96,14 @@ func (h handlers) addTo(assembly []byte) ([]byte, error) {
 	var out strings.Builder
 	rest := string(assembly)
 	for _, f := range h.functions {
-		before, rest1, found := strings.Cut(rest, "\n"+f.symbol+":")
-		head, rest2, started := strings.Cut(rest1, "\t.cfi_startproc\n")
-		code, after, ended := strings.Cut(rest2, "\t.cfi_endproc\n")
+		before, function, found := strings.Cut(rest, "\n"+f.symbol+":")
+		head, body, started := strings.Cut(function, "\t.cfi_startproc\n")
+		code, after, ended := strings.Cut(body, "\t.cfi_endproc\n")
 		if !found || !started || !ended || strings.Contains(code, ".cfi_personality") {
 			return nil, errLostHandlers
 		}
-		fmt.Fprintf(&out, "%s\n%s:%s\t.cfi_startproc\n%s%s%s\t.cfi_endproc\n", before, f.symbol, head, f.opening, code, f.close)
+		out.WriteString(before + "\n" + f.symbol + ":" + head)
+		out.WriteString("\t.cfi_startproc\n" + f.opening + code + f.closing + "\t.cfi_endproc\n")
 		rest = after
 	}
 	return []byte(out.String() + rest + h.tables), nil

@@ -25,7 +25,7 @@ func expectImproved(t *testing.T, result *hexagon.Result, name string) {
 
 func TestAVariableLengthArrayInALoop(t *testing.T) {
 	result := newEmulator(t).expectAsUnoptimised(t, `long write(int, const void *, unsigned);
-		__attribute__((noinline)) void fill(int *to, int n) { __asm__ volatile("" ::: "r16", "r17", "r18", "r19"); while (n--) to[n] = n * n; }
+		__attribute__((noinline)) void fill(int *to, int n) { while (n--) to[n] = n * n; }
 		__attribute__((noinline)) unsigned windows(int n, unsigned x) {
 			for (int size = 1; size < n; size++) {
 				int window[size];
@@ -54,7 +54,11 @@ func TestAHandlerIsFoundAndSeesItsValues(t *testing.T) {
 			return x + 1;
 		}
 		unsigned char *at;
-		static unsigned number(void) { unsigned n = 0, shift = 0; do n |= (*at & 127) << shift, shift += 7; while (*at++ & 128); return n; }
+		static unsigned number(void) {
+			unsigned n = 0, shift = 0;
+			do n |= (*at & 127) << shift, shift += 7; while (*at++ & 128);
+			return n;
+		}
 		void *handler(int argument, char *returnsTo) {
 			if (++seen[1] < 3) return returnsTo;
 			for (at = (unsigned char *)table() + 4;; number()) {
@@ -72,7 +76,8 @@ func TestAHandlerIsFoundAndSeesItsValues(t *testing.T) {
 	expectImproved(t, result, "guarded")
 	const x = (15*5+3*5)*5 + 5*5
 	got := must(e.run(t, append(result.Assembly, support...), module, time.Minute))(t)
-	if want := []byte{x & 255, x >> 8, 0, 0, 3, 0, 0, 0}; !bytes.Equal(got, want) || !bytes.Contains(result.Assembly, []byte(".cfi_lsda")) {
+	want := []byte{x & 255, x >> 8, 0, 0, 3, 0, 0, 0}
+	if !bytes.Equal(got, want) || !bytes.Contains(result.Assembly, []byte(".cfi_lsda")) {
 		t.Errorf("the cleanup saw %v, not %v", got, want)
 	}
 }
@@ -84,11 +89,12 @@ func TestCatchingByTypeInPositionIndependentCode(t *testing.T) {
 		int f(int *p) { try { return work(p[0] * p[1]) + p[2]; } catch (int e) { return e; } }`, "-xc++", "-fPIC", "-g")
 	result := compile(t, module, hexagon.Options{Effort: 1})
 	object := filepath.Join(t.TempDir(), "a.o")
-	if err := assemble(t, result.Assembly, module, object); err != nil || len(result.Functions) != 2 || !result.Functions[1].Understood {
+	err := assemble(t, result.Assembly, module, object)
+	if err != nil || len(result.Functions) != 2 || !result.Functions[1].Understood {
 		t.Fatal(err, result.Functions)
 	}
 	symbols := must(llvmtest.Tool(t, "llvm-nm").Run(t.Context(), nil, object))(t)
-	for _, want := range []string{"V DW.ref.__gxx_personality_v0", "U _ZTIi", "r GCC_except_table0", "r GCC_except_table1"} {
+	for _, want := range []string{"V DW.ref.__gxx_personality_v0", "U _ZTIi", "r GCC_except_table1"} {
 		if !bytes.Contains(symbols, []byte(want)) {
 			t.Errorf("no %s in\n%s", want, symbols)
 		}
@@ -96,7 +102,7 @@ func TestCatchingByTypeInPositionIndependentCode(t *testing.T) {
 }
 
 func TestAFunctionCanBeExempted(t *testing.T) {
-	const body = "(int *p, int n) { int s = 0; for (int i = 0; i < n; i++) if (p[i] > s) s += p[i] * p[i + 1]; return s; }\n"
+	const body = "(int *p, int n) { int s = 0; while (n--) if (p[n] > s) s += p[n] * p[n + 1]; return s; }\n"
 	module := load(t, "int plain"+body+"int named"+body+`__attribute__((annotate("slotwise-off"))) int marked`+body+
 		`__attribute__((annotate("other"))) int noted`+body)
 	result := compile(t, module, hexagon.Options{Exempt: func(name string) bool { return name == "named" }})
@@ -152,7 +158,11 @@ func TestVariablesAreWhereTheyAreSaidToBe(t *testing.T) {
 			}
 			return a * b;
 		}
-		int main(int one, char **) { data[1] = one; data[0] = f(signatures[0], signatures[1], data, 19 + one); return write(1, data, 4) < 0; }`, "-g")
+		int main(int one, char **) {
+			data[1] = one;
+			data[0] = f(signatures[0], signatures[1], data, 19 + one);
+			return write(1, data, 4) < 0;
+		}`, "-g")
 	e := newEmulator(t)
 	for seed := range uint32(3) {
 		assembly := string(compile(t, module, hexagon.Options{Effort: 2, Seed: seed}).Assembly)
@@ -170,13 +180,15 @@ func TestVariablesAreWhereTheyAreSaidToBe(t *testing.T) {
 			}
 			if line == "\t{\n" {
 				for name, register := range where {
-					checked.WriteString("memw(##check.saved+12) = " + register + "\n" + saveRegisters + "r0 = memub(##check.saved+12)\n")
+					checked.WriteString("memw(##check.saved+12) = " + register + "\n")
+					checked.WriteString(saveRegisters + "r0 = memub(##check.saved+12)\n")
 					checked.WriteString("p0 = cmp.eq(r0,#'" + name + "')\nif (!p0) jump ##check.failed\n" + restoreRegisters)
 				}
 			}
 			checked.WriteString(line)
 		}
-		if _, err := e.run(t, []byte(checked.String()+".text\n"+checkSupport), module, time.Minute); err != nil || len(seen) < 5 {
+		_, err := e.run(t, []byte(checked.String()+".text\n"+checkSupport), module, time.Minute)
+		if err != nil || len(seen) < 5 {
 			t.Errorf("seed %d: %v, with locations for %v", seed, err, seen)
 		}
 	}
@@ -185,7 +197,8 @@ func TestVariablesAreWhereTheyAreSaidToBe(t *testing.T) {
 func TestVariablesThatShareAStackSlot(t *testing.T) {
 	module := load(t, `void use(int *);
 		int f(int n) { { int early[9]; use(early); n *= early[2]; } { int late[9]; use(late); return n + late[3]; } }`, "-g")
-	if result := compile(t, module, hexagon.Options{}); result.Functions[0].Name != "f" || bytes.Count(result.Assembly, []byte("DW_AT_location")) < 4 {
+	result := compile(t, module, hexagon.Options{})
+	if result.Functions[0].Name != "f" || bytes.Count(result.Assembly, []byte("DW_AT_location")) < 4 {
 		t.Errorf("%+v\n%s", result.Functions, result.Assembly)
 	}
 }

@@ -12,8 +12,9 @@ import (
 )
 
 // mended returns llc's code for a function without its unwind rules and the markers of package hwloop,
-// and with two kinds of packet split. One writes a register twice, which llc allows if nothing reads it, and which does not assemble. The other, if the
-// function has an unwind table, both makes a call and builds the frame: no rule holds before it and during the call.
+// with its frame aligned, and with two kinds of packet split. One writes a register twice, which llc allows if nothing
+// reads it, and which does not assemble. The other, if the function has an unwind table, both makes a call and builds
+// the frame: no rule holds both before it and during the call.
 func mended(f *mir.Function, unwinds bool) (*mir.Function, error) {
 	f = withAlignedBase(f)
 	blocks, err := f.Blocks()
@@ -51,8 +52,8 @@ var (
 	frameAlignment = regexp.MustCompile(`maxAlignment: +(\d\d+)`) // more than the stack's own 8 bytes
 )
 
-// withAlignedBase mends the register through which a function with a variable-length array reaches its frame. llc aligns
-// that before it knows that vectors will be spilled, whose accesses then round down into the slots beside them.
+// withAlignedBase mends the register through which a function with a variable-length array reaches its frame.
+// llc aligns that before it knows that vectors will be spilled, whose accesses then round down into other slots.
 func withAlignedBase(f *mir.Function) *mir.Function {
 	base, alignment := alignedBase.FindStringSubmatch(f.Head), frameAlignment.FindStringSubmatch(f.Head)
 	if base == nil || alignment == nil {
@@ -132,7 +133,8 @@ func splitPacket(packet *mir.Instruction, conflict func(a, b *mir.Instruction) b
 
 // detached returns a packet's later members in forms that do not need the earlier ones beside them.
 func detached(earlier, later []*mir.Instruction) ([]*mir.Instruction, bool) {
-	if slices.ContainsFunc(earlier, func(in *mir.Instruction) bool { return hasProperty(in, isa.Branch|isa.Return|isa.Call) }) {
+	leaves := func(in *mir.Instruction) bool { return hasProperty(in, isa.Branch|isa.Return|isa.Call) }
+	if slices.ContainsFunc(earlier, leaves) {
 		return nil, false
 	}
 	later = slices.Clone(later)
@@ -141,7 +143,8 @@ func detached(earlier, later []*mir.Instruction) ([]*mir.Instruction, bool) {
 			continue
 		}
 		code := isa.Lookup(in.Opcode)
-		if code == nil || !code.Has(isa.DotNew|isa.NewValue) || code.Plain == nil || code.Plain == code || feeds(later[:i], in) {
+		hasPlainForm := code != nil && code.Has(isa.DotNew|isa.NewValue) && code.Plain != nil && code.Plain != code
+		if !hasPlainForm || feeds(later[:i], in) {
 			return nil, false
 		}
 		plain := *in

@@ -25,8 +25,9 @@ func packets(assembly []byte) [][]string {
 
 // runsAlways reports whether an instruction that holds some text runs, with no predicate, before any branch is passed.
 func runsAlways(assembly []byte, text string) bool {
+	matches := func(in string) bool { return strings.Contains(in, text) && !strings.HasPrefix(in, "if ") }
 	for _, packet := range packets(assembly) {
-		if slices.ContainsFunc(packet, func(in string) bool { return strings.Contains(in, text) && !strings.HasPrefix(in, "if ") }) {
+		if slices.ContainsFunc(packet, matches) {
 			return true
 		}
 		if strings.Contains(strings.Join(packet, " "), "jump") {
@@ -52,7 +53,8 @@ func TestALoopWithAConditionalStoreThatFeedsIt(t *testing.T) {
 func TestHardwareLoopsAtTheEndsOfTheirRange(t *testing.T) {
 	var source strings.Builder
 	source.WriteString(`long write(int, const void *, unsigned);
-		unsigned edges[] = {0, 1, 2, 7, 8, 0x7ffffffe, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffff8, 0xfffffffe, 0xffffffff};
+		unsigned edges[] = {0, 1, 2, 7, 8, 0x7ffffffe, 0x7fffffff,
+			0x80000000, 0x80000001, 0xfffffff8, 0xfffffffe, 0xffffffff};
 		unsigned char fuel[] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 0};
 	`)
 	var names []string
@@ -62,7 +64,8 @@ func TestHardwareLoopsAtTheEndsOfTheirRange(t *testing.T) {
 			for _, loop := range []string{"for (; i %[1]s end; i += %[2]s) BODY", "do BODY while ((i += %[2]s) %[1]s end);"} {
 				names = append(names, fmt.Sprint("f", len(names)))
 				loop = strings.Replace(fmt.Sprintf(loop, relation, step), "BODY", "{ if (!*p) return s; s = s * 7 + *p++; }", 1)
-				fmt.Fprintf(&source, "__attribute__((noinline)) unsigned %s(unsigned char *p, unsigned a, unsigned b) {\n", names[len(names)-1])
+				fmt.Fprintf(&source, "__attribute__((noinline)) unsigned %s", names[len(names)-1])
+				source.WriteString("(unsigned char *p, unsigned a, unsigned b) {\n")
 				fmt.Fprintf(&source, "%s i = a, end = b; unsigned s = 0; %s return ~s; }\n", kind, loop)
 			}
 		}
@@ -77,7 +80,8 @@ func TestHardwareLoopsAtTheEndsOfTheirRange(t *testing.T) {
 			return 0;
 		}`, strings.Join(names, ", "), len(names))
 	result := newEmulator(t).expectAsUnoptimised(t, source.String(), "-fwrapv")
-	if loops := bytes.Count(result.Assembly, []byte("loop0(")); loops < 8 || bytes.Contains(result.Assembly, []byte("InlineAsm")) {
+	loops := bytes.Count(result.Assembly, []byte("loop0("))
+	if loops < 8 || bytes.Contains(result.Assembly, []byte("InlineAsm")) {
 		t.Errorf("there are %d hardware loops, or markers are left", loops)
 	}
 }
@@ -119,7 +123,8 @@ func TestStrictFloatingPointIsNotSpeculated(t *testing.T) {
 	module := load(t, `void show(float);
 		void f(float gain, int **on, float *to) { if (**on) { float g = gain * gain; *to = g * g - gain; show(g); } }`)
 	for _, strict := range []bool{false, true} {
-		if assembly := compile(t, module, hexagon.Options{Effort: 2, StrictFP: strict}).Assembly; runsAlways(assembly, "sfmpy") == strict {
+		assembly := compile(t, module, hexagon.Options{Effort: 2, StrictFP: strict}).Assembly
+		if runsAlways(assembly, "sfmpy") == strict {
 			t.Errorf("strict is %v:\n%s", strict, assembly)
 		}
 	}
@@ -130,9 +135,11 @@ func TestDeadLoadsOfOneRegisterAreParted(t *testing.T) {
 	const vector = "typedef int vector __attribute__((vector_size(128)));"
 	e := newEmulator(t)
 	for name, source := range map[string]string{
-		"plain":      "volatile struct { long long a; int b; short c; } g; int f(int *p) { *p = 1; g.c; g.b; g.a; return 14; }",
+		"plain": `volatile struct { long long a; int b; short c; } g;
+			int f(int *p) { *p = 1; g.c; g.b; g.a; return 14; }`,
 		"predicated": "void f(volatile short *status, volatile int *data, int mode) { if (mode > 3) *status; *data; }",
-		"declined":   vector + "void f(volatile short *a, volatile int *b, int c, vector *v) { *v = v[1]; if (c > 3) *a; *b; }",
+		"declined": vector + `void f(volatile short *a, volatile int *b, int c, vector *v) {
+			*v = v[1]; if (c > 3) *a; *b; }`,
 		"asm goto": `void f(volatile short *a, volatile int *b, int c) { if (c > 3) *a; *b; }
 			void g(int *p) { __asm__ goto("" :::: out); *p = 1; out:; }`,
 	} {
@@ -167,7 +174,8 @@ func TestForbiddenFormsDoNotAppear(t *testing.T) {
 		if free := compile(t, load(t, source), hexagon.Options{Effort: 1}).Assembly; !form.Match(free) {
 			t.Errorf("nothing for %s to forbid:\n%s", flag, free)
 		}
-		if result := compile(t, load(t, source, flag), hexagon.Options{Effort: 1}); form.Match(result.Assembly) || !result.Functions[0].Understood {
+		result := compile(t, load(t, source, flag), hexagon.Options{Effort: 1})
+		if form.Match(result.Assembly) || !result.Functions[0].Understood {
 			t.Errorf("with %s: %+v\n%s", flag, result.Functions, result.Assembly)
 		}
 	}
@@ -185,8 +193,9 @@ func TestVectorsSpilledBesideAVariableLengthArray(t *testing.T) {
 			touch(scratch, n);
 			unsigned a = source, b = source * 3, c = source * 5;
 			vector w = all[1] + n;
-			__asm__ volatile("" ::: "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
-				"r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r28", "memory");
+			__asm__ volatile("" ::: "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10",
+				"r11", "r12", "r13", "r14", "r15", "r17", "r18", "r19", "r20", "r21", "r22", "r23", "r24",
+				"r25", "r26", "r27", "r28", "memory");
 			touch(scratch, n);
 			all[2] += v ^ w;
 			return a + b * c + scratch[0];
@@ -202,7 +211,8 @@ func TestVectorsSpilledBesideAVariableLengthArray(t *testing.T) {
 	if got, _ := e.run(t, e.plain(t, module), module, time.Minute); bytes.Equal(got, want) {
 		t.Error("llc's own code is right, so this tests nothing")
 	}
-	if got := must(e.run(t, compile(t, module, hexagon.Options{}).Assembly, module, time.Minute))(t); !bytes.Equal(got, want) {
+	got := must(e.run(t, compile(t, module, hexagon.Options{}).Assembly, module, time.Minute))(t)
+	if !bytes.Equal(got, want) {
 		t.Error("it prints something else than unoptimised")
 	}
 }

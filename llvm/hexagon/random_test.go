@@ -67,7 +67,8 @@ func TestCsmithsProgramsPrintWhatAnUnoptimisedBuildDoes(t *testing.T) {
 	e, ran := newEmulator(t), 0
 	for seed := *firstSeed; seed < *firstSeed+*csmiths; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			csmith := exec.CommandContext(t.Context(), needs(t, "csmith"), append(strings.Fields(csmithFlags), "--seed", fmt.Sprint(2*seed))...)
+			flags := append(strings.Fields(csmithFlags), "--seed", fmt.Sprint(2*seed))
+			csmith := exec.CommandContext(t.Context(), needs(t, "csmith"), flags...)
 			csmith.Dir = t.TempDir() // it leaves a file behind
 			source := string(must(csmith.Output())(t))
 			want, err := e.unoptimised(t, source, 10*time.Second)
@@ -101,7 +102,8 @@ func (e *emulator) expectRandom(t *testing.T, source string, want []byte, effort
 			t.Errorf("%s is not understood: %s", f.Name, f.Kept)
 		}
 	}
-	for name, assembly := range map[string][]byte{"as compiled": result.Assembly, "with alignment checks": withAlignmentChecks(t, result.Assembly)} {
+	checked := withAlignmentChecks(t, result.Assembly)
+	for name, assembly := range map[string][]byte{"as compiled": result.Assembly, "with alignment checks": checked} {
 		got, err := e.run(t, assembly, module, time.Minute)
 		if err != nil {
 			t.Errorf("%s: %.400v", name, err)

@@ -26,5 +26,6 @@ func dataUnits(register string) []string {
 }
 
 func overlap(a, b string) bool {
-	return a == b || slices.ContainsFunc(dataUnits(a), func(unit string) bool { return slices.Contains(dataUnits(b), unit) })
+	inB := func(unit string) bool { return slices.Contains(dataUnits(b), unit) }
+	return a == b || slices.ContainsFunc(dataUnits(a), inB)
 }

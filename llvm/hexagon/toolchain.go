@@ -23,7 +23,7 @@ var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner
 // LLVM 22's software pipeliner miscompiles ordinary loops, of more kinds than can be listed.
 const noPipeliner = "-enable-pipeliner=false"
 
-// Its HVX idioms take a product that is shifted right for a fixed-point one, and keep the high bits that it should lose.
+// Its HVX idioms take a product that is shifted right for a fixed-point one, and keep bits that it should lose.
 const noVectorIdioms = "-hvc-vi=false"
 
 // Workarounds are the options of llc that keep it from miscompiling where Compile has no hand in the code.
@@ -86,7 +86,8 @@ func optionName(flag string) string {
 
 // machineIR runs llc up to its last pass, and returns its warnings too.
 func (t toolchain) machineIR(ctx context.Context, input []byte, flags ...string) (*mir.File, []byte, error) {
-	text, warnings, err := t.llc.Output(ctx, input, overriding(slices.Concat(flags, []string{"-stop-after=" + lastPass}), t.flags)...)
+	flags = overriding(slices.Concat(flags, []string{"-stop-after=" + lastPass}), t.flags)
+	text, warnings, err := t.llc.Output(ctx, input, flags...)
 	if err != nil {
 		return nil, nil, err
 	}

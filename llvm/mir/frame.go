@@ -22,14 +22,16 @@ func (f *Function) WithReadableFrame() *Function {
 	}
 	head := sharedSlot.ReplaceAllStringFunc(f.Head, func(slot string) string {
 		match := sharedSlot.FindStringSubmatch(slot)
-		id, variables, expressions, locations := match[1], strings.Split(match[3], "!"), strings.Split(match[4], "!"), strings.Split(match[5], "!")
+		id, variables := match[1], strings.Split(match[3], "!")
+		expressions, locations := strings.Split(match[4], "!"), strings.Split(match[5], "!")
 		if len(expressions) != len(variables) || len(locations) != len(variables) {
 			return slot
 		}
 		var objects strings.Builder
 		for i := 1; i < len(variables); i++ {
 			objects.WriteString("  - { id: " + id + match[2] + "debug-info-variable: '!" + variables[i])
-			objects.WriteString("', debug-info-expression: '!" + expressions[i] + "', debug-info-location: '!" + locations[i] + "' }\n")
+			objects.WriteString("', debug-info-expression: '!" + expressions[i])
+			objects.WriteString("', debug-info-location: '!" + locations[i] + "' }\n")
 			last++
 			id = strconv.Itoa(last)
 		}

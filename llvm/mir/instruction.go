@@ -160,7 +160,8 @@ func (in *Instruction) Members() []*Instruction {
 // Bundle returns a bundle of some instructions, at the first of their places in the source.
 // What its operand means is up to the target.
 func Bundle(operand string, members []*Instruction) *Instruction {
-	bundle := &Instruction{Text: "BUNDLE " + operand, Opcode: "BUNDLE", Operands: []Operand{{Text: operand}}, Bundled: members}
+	bundle := &Instruction{Text: "BUNDLE " + operand, Opcode: "BUNDLE", Bundled: members}
+	bundle.Operands = []Operand{{Text: operand}}
 	if at := slices.IndexFunc(members, func(in *Instruction) bool { return in.Location != "" }); at >= 0 {
 		bundle.Location = members[at].Location
 		bundle.Text += ", " + bundle.Location

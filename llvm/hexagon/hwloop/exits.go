@@ -18,11 +18,9 @@ type test struct {
 
 // tests returns the loop's tests, and sets soleExit.
 func (l *loop) tests() []test {
-	// LLVM counts by the latch if that can leave. Its own passes may first fold other exits into a latch that does little.
+	// LLVM counts by the latch if that can leave. It may first fold other exits into a latch that does little.
 	latch := l.latches[0]
-	onlyLatch := len(l.latches) == 1 && l.exits(latch) > 0 && slices.ContainsFunc(latch.Instructions, func(in *ir.Instruction) bool {
-		return in.Opcode == "load" || in.Opcode == "store"
-	})
+	onlyLatch := len(l.latches) == 1 && l.exits(latch) > 0 && slices.ContainsFunc(latch.Instructions, isAccess)
 	var tests []test
 	exits := 0
 	for _, b := range l.body {
@@ -106,7 +104,8 @@ func (l *loop) isSafe(t test) bool {
 	}
 	// The end must be met, and not only after a full turn.
 	step := abs(t.stride)
-	met := step == 1 || l.isMultiple(c.start, step) && l.isMultiple(c.right, step) && c.offset%step == 0 || l.soleExit && l.mustEnd()
+	inStep := l.isMultiple(c.start, step) && l.isMultiple(c.right, step) && c.offset%step == 0
+	met := step == 1 || inStep || l.soleExit && l.mustEnd()
 	return isPowerOfTwo(step) && met && l.differs(c.start, c.offset-c.stride, c.right)
 }
 
@@ -125,10 +124,14 @@ func (c counter) isSmallAndConstant() bool {
 	return c.signed() || min(first, first-c.stride, end, end+c.stride) >= 0
 }
 
-// isMaximum reports whether a value is a select of what it compares. LLVM turns a test for equality with one into an order.
+// isMaximum reports whether a value is a select of what it compares.
+// LLVM turns a test for equality with one into an order.
 func (l *loop) isMaximum(value string) bool {
 	in := l.definitions[value]
-	return in != nil && in.Opcode == "select" && slices.ContainsFunc(l.leaves(in.Operands[0].Value, true, 0), func(c leaf) bool {
+	if in == nil || in.Opcode != "select" {
+		return false
+	}
+	return slices.ContainsFunc(l.leaves(in.Operands[0].Value, true, 0), func(c leaf) bool {
 		arms := []string{in.Operands[1].Value, in.Operands[2].Value}
 		return slices.Contains(arms, c.left) && slices.Contains(arms, c.right)
 	})

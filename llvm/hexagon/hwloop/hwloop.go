@@ -1,6 +1,6 @@
 // Package hwloop keeps LLVM's Hexagon hardware loops right for every trip count.
 //
-// LLVM 22 takes a loop's count to be the distance from its start to its end, as a signed 32-bit number that is not zero.
+// LLVM 22 takes a loop's count to be the distance from its start to its end, as a signed word that is not zero.
 // That is wrong for a distance of 2^31 or more, for a counter that wraps round, and for a bound that is never met
 // because the loop leaves another way. Before llc sees a module, each test that ends a loop is dealt with in one of
 // three ways: it is proved to be none of those, it is replaced by a countdown from the true count, or its loop is
@@ -77,8 +77,8 @@ var inlinedByLLC = strings.Fields("@llvm. asm @mem @bcmp @str @fabs @fm @copysig
 func (l *loop) calls() bool {
 	for _, b := range l.body {
 		for _, in := range b.Instructions {
-			inlined := slices.ContainsFunc(inlinedByLLC, func(prefix string) bool { return strings.HasPrefix(in.Callee, prefix) })
-			if in.Callee != "" && !inlined {
+			starts := func(prefix string) bool { return strings.HasPrefix(in.Callee, prefix) }
+			if in.Callee != "" && !slices.ContainsFunc(inlinedByLLC, starts) {
 				return true
 			}
 		}

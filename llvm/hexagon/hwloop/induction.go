@@ -158,7 +158,7 @@ func (l *loop) stopsShortOfWrapping(stride int64) bool {
 				if step, ok := l.increment(in); ok && (step.noSignedWrap || step.noUnsignedWrap) {
 					faster = step.offset
 				}
-			case (in.Opcode == "load" || in.Opcode == "store") && l.everyTrip(b):
+			case isAccess(in) && l.everyTrip(b):
 				if step, ok := l.stride(in.Operands[len(in.Operands)-1].Value, 0); ok {
 					faster = step
 				}
@@ -185,6 +185,8 @@ func (l *loop) mustEnd() bool {
 		return slices.Contains(l.module.Node(node), `!"llvm.loop.mustprogress"`)
 	})
 }
+
+func isAccess(in *ir.Instruction) bool { return in.Opcode == "load" || in.Opcode == "store" }
 
 func abs(n int64) int64 { return max(n, -n) }
 

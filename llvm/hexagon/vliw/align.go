@@ -26,7 +26,7 @@ func headerAlignment(header string) int32 {
 	return int32(bytes)
 }
 
-// align decides which blocks are aligned. Where a packet will lie is not known, so each offset counts as equally likely.
+// align decides which blocks are aligned. Where a packet will lie is not known, so every offset is as likely.
 func (f *Function) align() {
 	for b := range f.blocks() {
 		var branched, fallen float64

@@ -63,7 +63,8 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 	if len(blocks) == 0 {
 		return nil, errors.New("it has no code")
 	}
-	r := reader{facts: facts, byNumber: map[int]*block{}, saveSlots: source.SaveSlots(), recordCounts: countRecords(blocks)}
+	r := reader{facts: facts, byNumber: map[int]*block{}}
+	r.saveSlots, r.recordCounts = source.SaveSlots(), countRecords(blocks)
 	r.Function = &Function{source: source, forbidden: facts.Forbidden, small: facts.Small, metadata: facts.Metadata}
 	r.memory = &classes{describe: facts.Describe, index: map[alias.Access]int{}}
 	for _, name := range facts.Reserved {
@@ -83,7 +84,9 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 			return nil, fmt.Errorf("%s leads to no block", b.Header)
 		}
 		// The labels around a call stand for its edge to a handler: see readOpaque.
-		b.Successors = slices.DeleteFunc(b.Successors, func(s mir.Successor) bool { return r.byNumber[s.Block].source.IsLandingPad() })
+		b.Successors = slices.DeleteFunc(b.Successors, func(s mir.Successor) bool {
+			return r.byNumber[s.Block].source.IsLandingPad()
+		})
 	}
 	r.mend(blocks, facts.Peer)
 	for i, b := range blocks {

@@ -105,7 +105,8 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	}
 	code := isa.Lookup(name)
 	switch {
-	case name == "INLINEASM", name == "EH_LABEL", code != nil && code.Has(isa.Opaque) && !code.Has(isa.Branch|isa.Return|isa.Call|isa.Predicated|isa.NewValue):
+	case name == "INLINEASM", name == "EH_LABEL",
+		code != nil && code.Has(isa.Opaque) && !code.Has(isa.Branch|isa.Return|isa.Call|isa.Predicated|isa.NewValue):
 		return readOpaque(in), nil
 	case code == nil || code.Has(isa.Opaque) || len(in.Operands) < len(code.Operands) || code.Has(isa.Predicated) && code.Guard == isa.None && !isFused(code):
 		return nil, fmt.Errorf("it uses %s, which is not modelled", in.Opcode)

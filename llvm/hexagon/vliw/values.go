@@ -68,7 +68,8 @@ func (vs *values) union(a, b value) value {
 
 // comesFrom reports whether an op is among a value's origins.
 func (vs *values) comesFrom(v value, o *op) bool {
-	return o.serial != 0 && slices.ContainsFunc(vs.origins(v), func(from origin) bool { return int32(from)/units == o.serial })
+	isOps := func(from origin) bool { return int32(from)/units == o.serial }
+	return o.serial != 0 && slices.ContainsFunc(vs.origins(v), isOps)
 }
 
 // contents holds the value of each data register.

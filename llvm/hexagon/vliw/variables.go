@@ -122,7 +122,8 @@ func (r *reader) placeRecords(b *block, from int, bundle []*op, leader *mir.Inst
 
 // isRestated reports whether a note at the top of a block says again what another block has said, or is an argument's.
 func (r *reader) isRestated(n *note, b *block) bool {
-	first := &b.homes[0].notes[slices.IndexFunc(b.homes[0].notes, func(other note) bool { return other.variable == n.variable })]
+	notes := b.homes[0].notes
+	first := &notes[slices.IndexFunc(notes, func(other note) bool { return other.variable == n.variable })]
 	if first.record.Text != n.record.Text {
 		return false
 	}
@@ -148,7 +149,9 @@ func (r *reader) valueNotes() {
 	onEntry := r.values.solve(r.Function)
 	arguments := map[string]bool{} // the records of those on the stack
 	for _, n := range r.entry.homes[0].notes {
-		arguments[n.record.Text] = arguments[n.record.Text] || n.after == 0 && strings.Contains(r.metadata[n.variable], " arg: ")
+		if n.after == 0 && strings.Contains(r.metadata[n.variable], " arg: ") {
+			arguments[n.record.Text] = true
+		}
 	}
 	for b := range r.blocks() {
 		h := b.homes[0]
