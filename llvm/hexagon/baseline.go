@@ -3,13 +3,14 @@ package hexagon
 import (
 	"context"
 
+	"slotwise/llvm"
 	"slotwise/llvm/codegen"
 )
 
 // Baseline prices the code that unmodified llc makes of each function, with its software pipeliner.
 // A function that the model cannot read is left out.
 func Baseline(ctx context.Context, module []byte, llcFlags []string) (map[string]codegen.Cost, error) {
-	c, err := newCompilation(ctx, module, Options{LLCFlags: overriding([]string{"-enable-pipeliner=true"}, llcFlags)})
+	c, err := newCompilation(ctx, module, Options{LLCFlags: llvm.Overriding([]string{"-enable-pipeliner=true"}, llcFlags)})
 	if err != nil {
 		return nil, err
 	}

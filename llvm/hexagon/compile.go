@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"slotwise/llvm"
 	"slotwise/llvm/codegen"
 	"slotwise/llvm/hexagon/hwloop"
 	"slotwise/llvm/hexagon/vliw"
@@ -66,16 +66,14 @@ func Compile(ctx context.Context, module []byte, options Options) (*Result, erro
 	if plainErr != nil {
 		return nil, plainErr
 	}
-	lines := strings.SplitN(err.Error(), "\n", 3) // a tool's first message, without its stack dump
-	kept := Outcome{Name: WholeModule, Kept: strings.Join(lines[:min(len(lines), 2)], " ")}
-	return &Result{Assembly: assembly, Warnings: warnings, Functions: []Outcome{kept}}, nil
+	return codegen.Unchanged(assembly, warnings, err), nil
 }
 
 // plain returns llc's code for a whole module, and its warnings. A mistake in the input fails here, in llc's own words.
 func (c *compilation) plain(ctx context.Context, module []byte) (assembly, warnings []byte, err error) {
 	// Some of llc's packets do not assemble, and nothing can be mended on this path.
 	for _, flags := range [][]string{nil, {"-disable-packetizer"}} {
-		assembly, warnings, err = c.llc.Output(ctx, module, overriding(slices.Concat(Workarounds, flags), c.flags)...)
+		assembly, warnings, err = c.llc.Compile(ctx, module, slices.Concat(Workarounds, flags)...)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -108,7 +106,7 @@ func (o Options) advisor() (vliw.Advisor, error) {
 
 // mustStop reports whether a failure is not the module's own, so that going on another way would make the code depend on chance.
 func mustStop(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || wasKilled(err) || errors.As(err, new(advisorError)))
+	return err != nil && (ctx.Err() != nil || llvm.WasKilled(err) || errors.As(err, new(advisorError)))
 }
 
 // compilation is one call of Compile.
@@ -124,7 +122,7 @@ func newCompilation(ctx context.Context, module []byte, options Options) (*compi
 	}
 	flags := options.LLCFlags
 	if options.StrictFP || bytes.Contains(module, []byte(" strictfp ")) {
-		flags = overriding(noSpeculation, flags)
+		flags = llvm.Overriding(noSpeculation, flags)
 	}
 	tools, err := findToolchain(ctx, module, flags)
 	return &compilation{Options: options, toolchain: tools, module: module}, err
@@ -175,8 +173,7 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	flags := append([]string{"-x=mir", "-start-after=" + lastPass}, c.flags...)
-	assembly, warnings, err := c.llc.Output(ctx, handBack(own.Module, chosen), flags...)
+	assembly, warnings, err := c.llc.Compile(ctx, handBack(own.Module, chosen), "-x=mir", "-start-after="+lastPass)
 	if err != nil {
 		return nil, err
 	}

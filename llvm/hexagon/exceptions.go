@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"slotwise/llvm"
 	"slotwise/llvm/mir"
 )
 
@@ -48,7 +49,7 @@ func (c *compilation) findHandlers(ctx context.Context, own *mir.File) (handlers
 	if !slices.ContainsFunc(own.Functions, hasHandlers) {
 		return h, nil
 	}
-	output, err := c.llc.Run(ctx, c.module, overriding(c.flags, []string{"-asm-verbose=true"})...)
+	output, err := c.llc.Run(ctx, c.module, llvm.Overriding(c.llc.Flags, []string{"-asm-verbose=true"})...)
 	if err != nil {
 		return h, err
 	}

@@ -34,7 +34,7 @@ func (c *compilation) program(file *mir.File) (*program, error) {
 		return nil, err
 	}
 	p := &program{module: module, cpu: c.cpu(), functions: map[string]*ir.Function{}, alignments: map[string]int32{}}
-	p.features = strings.Join(c.flags, " ")
+	p.features = strings.Join(c.llc.Flags, " ")
 	p.reserved, p.strictFP = reservedIn(p.features), c.StrictFP
 	annotated := llvm.AnnotatedOff(module)
 	p.exempt = func(name string) bool { return annotated[name] || c.Exempt != nil && c.Exempt(name) }
@@ -151,18 +151,9 @@ func (s *subject) forbidden() vliw.Forms {
 var typeBytes = map[string]int32{"_Bool": 1, "bool": 1, "short": 2, "long long": 8, "double": 8, "long double": 8}
 
 func (s *subject) describe(access mir.Access, bytes int32, spills map[string]bool) alias.Access {
-	var facts alias.Access
-	switch place := access.Place; {
-	case spills[place]:
+	facts := s.accesses.OfMachine(access)
+	if spills[access.Place] {
 		facts.Object = vliw.SpillObject
-	case place == "constant-pool", place == "jump-table", place == "got":
-		facts.Constant = true
-	case strings.HasPrefix(place, "%ir."):
-		facts = s.accesses.Through("%"+place[len("%ir."):], access.TBAA)
-	case strings.HasPrefix(place, "@"):
-		facts = s.accesses.Through(place, access.TBAA)
-	case strings.HasPrefix(place, "`ptr "):
-		facts = s.accesses.Through(strings.Trim(place[len("`ptr "):], "`"), access.TBAA)
 	}
 	// Where LLVM merges neighbouring accesses into a wider one, that keeps the type of the first.
 	if size, special := typeBytes[path.Base(facts.Type)]; special && size != bytes || !special && bytes != 4 {
@@ -187,8 +178,8 @@ func (s *subject) obstacle() string {
 	case s.has("optnone"), s.has("naked"):
 		return "it is not to be optimised"
 	}
-	if cpu := targetCPU.FindStringSubmatch(s.attributes); cpu != nil && !slices.Contains(supportedCPUs, cpu[1]) {
-		return "it is for " + cpu[1] + ", whose packets follow other rules"
+	if cpu := llvm.TargetCPU(s.attributes); !slices.Contains(supportedCPUs, cpu) {
+		return "it is for " + cpu + ", whose packets follow other rules"
 	}
 	return ""
 }

@@ -1,14 +1,10 @@
 package hexagon
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 
 	"slotwise/llvm"
 	"slotwise/llvm/mir"
@@ -18,7 +14,7 @@ import (
 const lastPass = "livedebugvalues"
 
 // llcDefaults come before the user's flags. Small data needs a linker script and start-up code that set GP.
-var llcDefaults = []string{"-O2", "-hexagon-small-data-threshold=0", noPipeliner, noVectorIdioms}
+var llcDefaults = []string{"-hexagon-small-data-threshold=0", noPipeliner, noVectorIdioms}
 
 // LLVM 22's software pipeliner miscompiles ordinary loops, of more kinds than can be listed.
 const noPipeliner = "-enable-pipeliner=false"
@@ -34,75 +30,28 @@ var noSpeculation = []string{"-hexagon-eif=false", "-disable-machine-licm"}
 
 const defaultCPU = "hexagonv67"
 
-// flagsFor returns the flags of llc that clang would have used for a module.
-func flagsFor(module []byte) []string {
-	flags := []string{"-mcpu=" + defaultCPU}
-	if cpu := targetCPU.FindSubmatch(module); cpu != nil {
-		flags[0] = "-mcpu=" + string(cpu[1])
-	}
-	if bytes.Contains(module, []byte(`!"PIC Level"`)) {
-		flags = append(flags, "-relocation-model=pic")
-	}
-	return flags
-}
-
 // toolchain runs LLVM.
 type toolchain struct {
-	llc, assembler llvm.Tool
-	flags          []string // for every run of llc
+	llc       llvm.LLC
+	assembler llvm.Tool
 }
 
 func findToolchain(ctx context.Context, module []byte, llcFlags []string) (toolchain, error) {
-	llc, err := llvm.Find(ctx, "llc")
+	cpu := "-mcpu=" + cmp.Or(llvm.TargetCPU(string(module)), defaultCPU)
+	llc, err := llvm.NewLLC(ctx, module, llcDefaults, []string{cpu}, llcFlags)
 	if err != nil {
 		return toolchain{}, err
 	}
 	assembler, err := llvm.Find(ctx, "llvm-mc")
-	return toolchain{llc, assembler, overriding(slices.Concat(llcDefaults, flagsFor(module)), llcFlags)}, err
+	return toolchain{llc, assembler}, err
 }
 
 // cpu is that of whatever names none of its own.
-func (t toolchain) cpu() string {
-	flag := t.flags[slices.IndexFunc(t.flags, func(flag string) bool { return optionName(flag) == "mcpu" })]
-	_, name, _ := strings.Cut(flag, "=")
-	return name
-}
-
-// overriding joins two lists of llc's flags. Where both set an option the second wins, since llc may refuse two.
-func overriding(defaults, flags []string) []string {
-	overridden := func(flag string) bool {
-		return slices.ContainsFunc(flags, func(other string) bool { return optionName(other) == optionName(flag) })
-	}
-	return append(slices.DeleteFunc(slices.Clone(defaults), overridden), flags...)
-}
-
-func optionName(flag string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
-	if strings.TrimRight(name, "0123") == "O" {
-		return "O"
-	}
-	return name
-}
+func (t toolchain) cpu() string { return t.llc.Option("mcpu") }
 
 // machineIR runs llc up to its last pass, and returns its warnings too.
 func (t toolchain) machineIR(ctx context.Context, input []byte, flags ...string) (*mir.File, []byte, error) {
-	flags = overriding(slices.Concat(flags, []string{"-stop-after=" + lastPass}), t.flags)
-	text, warnings, err := t.llc.Output(ctx, input, flags...)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err := mir.Parse(string(text))
-	return file, warnings, err
-}
-
-// wasKilled reports whether a tool was ended from outside, as for want of memory. Unlike a crash, that says nothing of its input.
-func wasKilled(err error) bool {
-	var exit *exec.ExitError
-	if !errors.As(err, &exit) {
-		return false
-	}
-	status, _ := exit.Sys().(syscall.WaitStatus)
-	return status.Signaled() && slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, status.Signal())
+	return t.llc.MachineIR(ctx, input, append(flags, "-stop-after="+lastPass)...)
 }
 
 // tailCall matches a jump to a function, which llc prints without an operand that it then requires.
@@ -122,10 +71,7 @@ func handBack(module string, functions []*mir.Function) []byte {
 	return []byte(file.String())
 }
 
-var (
-	targetCPU   = regexp.MustCompile(`"target-cpu"="(hexagonv\w+)"`)
-	vectorUnits = regexp.MustCompile(`\+hvx[\w-]+`)
-)
+var vectorUnits = regexp.MustCompile(`\+hvx[\w-]+`)
 
 // assemble returns the object file of a module's assembly. LLVM's assembler refuses an illegal packet, or a branch out of reach.
 func (t toolchain) assemble(ctx context.Context, assembly, module []byte, flags ...string) ([]byte, error) {
