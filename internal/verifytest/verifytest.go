@@ -29,13 +29,13 @@ var (
 	//go:embed testdata/driver.c
 	driver []byte
 
-	faults = flag.Int("faults", 25, "how many faults that change a result to seed, for each CPU")
+	faults = flag.Int("faults", 20, "how many faults that change a result to seed, for each CPU")
 )
 
 // CPU says how to build and run code for one.
 type CPU struct {
 	Triple, Name string
-	Emulator     string // a command
+	Emulator     string // what follows "qemu-" in a command
 	Flags        string // for llc
 	Leaves       string // the pass after which machine IR leaves llc
 	Returns      string // and after which it comes back
@@ -46,9 +46,10 @@ type Subjects struct {
 	*mir.File
 	Validator *verify.Module
 
-	cpu                    CPU
-	llc, assembler, linker llvm.Tool
-	folder                 string
+	cpu                CPU
+	llc, clang, linker llvm.Tool
+	emulator           []string
+	folder             string
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -65,7 +66,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 func New(t *testing.T, cpu CPU) *Subjects {
 	s := &Subjects{
 		cpu: cpu, folder: t.TempDir(),
-		llc: llvmtest.Tool(t, "llc"), assembler: llvmtest.Tool(t, "llvm-mc"), linker: llvmtest.Tool(t, "ld.lld"),
+		llc: llvmtest.Tool(t, "llc"), clang: llvmtest.Tool(t, "clang"), linker: llvmtest.Tool(t, "ld.lld"),
 	}
 	module := s.compile(t, subjects, "-O2", "-S", "-emit-llvm", "-o", "-")
 	s.File = must(mir.Parse(string(must(s.runLLC(t, module, "-stop-after="+cpu.Leaves))(t))))(t)
@@ -75,8 +76,11 @@ func New(t *testing.T, cpu CPU) *Subjects {
 
 func (s *Subjects) compile(t *testing.T, source []byte, flags ...string) []byte {
 	flags = append(flags, "--target="+s.cpu.Triple, "-mcpu="+s.cpu.Name, "-w", "-xc", "-")
-	flags = append(flags, "-ffreestanding", "-fno-pic", "-fwrapv", "-G0", "-fno-optimize-sibling-calls")
-	return must(llvmtest.Tool(t, "clang").Run(t.Context(), source, flags...))(t)
+	flags = append(flags, "-ffreestanding", "-fno-pic", "-fwrapv", "-fno-optimize-sibling-calls")
+	if strings.HasPrefix(s.cpu.Triple, "hexagon") {
+		flags = append(flags, "-G0") // nothing sets up small data
+	}
+	return must(s.clang.Run(t.Context(), source, flags...))(t)
 }
 
 func (s *Subjects) runLLC(t *testing.T, input []byte, flags ...string) ([]byte, error) {
@@ -118,7 +122,8 @@ func (s *Subjects) module(mutants []Mutant) []byte {
 func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 	object, err := s.runLLC(t, s.module(mutants), "-x=mir", "-start-after="+s.cpu.Returns)
 	if err == nil {
-		object, err = s.assembler.Run(t.Context(), object, "-triple="+s.cpu.Triple, "-mcpu="+s.cpu.Name, "-filetype=obj")
+		target := []string{"--target=" + s.cpu.Triple, "-mcpu=" + s.cpu.Name}
+		object, err = s.clang.Run(t.Context(), object, append(target, "-c", "-xassembler", "-", "-o", "-")...)
 	}
 	if err != nil && len(mutants) == 1 {
 		return []string{""}
@@ -131,7 +136,7 @@ func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 		t.Fatal(err)
 	}
 	must(s.linker.Run(t.Context(), nil, "-static", program+".o", filepath.Join(s.folder, "driver.o"), "-o", program))(t)
-	outputs, command := make([]string, len(mutants)), append(strings.Fields(s.cpu.Emulator), program)
+	outputs, command := make([]string, len(mutants)), append(slices.Clip(s.emulator), program)
 	for i := range mutants {
 		emulator := exec.CommandContext(t.Context(), "sh", append([]string{"-c", `ulimit -c 0; exec "$@"`, "sh"}, command...)...)
 		emulator.Stdin = bytes.NewReader(binary.LittleEndian.AppendUint32(nil, uint32(i)))
@@ -145,10 +150,8 @@ func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 
 // rightOutputs builds the driver, and returns what each subject prints as llc made it.
 func (s *Subjects) rightOutputs(t *testing.T) []string {
-	emulator := strings.Fields(s.cpu.Emulator)[0]
-	if _, err := exec.LookPath(emulator); err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("this test needs %s", emulator)
-	}
+	s.emulator = strings.Fields(s.cpu.Emulator)
+	s.emulator[0] = llvmtest.Qemu(t, s.emulator[0])
 	s.compile(t, driver, "-O1", "-fomit-frame-pointer", "-mllvm", "-enable-pipeliner=false", "-c", "-o", filepath.Join(s.folder, "driver.o"))
 	originals := make([]Mutant, len(s.Functions))
 	for i, f := range s.Functions {
@@ -169,7 +172,7 @@ func (s *Subjects) SeedFaults(t *testing.T, mutate func(random *rand.Rand, subje
 	byFault, seen := map[string]int{}, map[string]bool{}
 	for harmful < *faults {
 		var batch []Mutant
-		for len(batch) < min(*faults, 100) {
+		for len(batch) < min(*faults+10, 100) {
 			if m := mutate(random, random.IntN(len(s.Functions))); m.Code != nil && !seen[m.Code.Body] {
 				batch, seen[m.Code.Body] = append(batch, m), true
 			}

@@ -106,6 +106,13 @@ func (b *builder) subtract(x, y cell, shift int64) cell {
 	return b.compute(opSubtract, x, y, uint64(shift))
 }
 
+// ifZero returns one value if a test is 0, and otherwise another.
+func (b *builder) ifZero(test, value, otherwise cell) cell {
+	result := b.compute(opMove, otherwise, 0, whole)
+	b.emit(op{primitive: opIfZero, to: result, a: test, b: value})
+	return result
+}
+
 // negated returns a condition, or its opposite.
 func (b *builder) negated(condition cell, negate bool) cell {
 	if negate {

@@ -20,6 +20,7 @@ const (
 	opMix                       // to = a hash of a and b
 	opPair                      // to = a hash of a and b, in either order
 	opNot                       // to = the opposite of condition a
+	opIfZero                    // to = b if a is 0; else it stays
 	opExceeds                   // to = the condition that a, unsigned, is over 1
 	opJump                      // go to op k
 	opBranch                    // go to op k if condition a holds; b numbers the branch

@@ -66,6 +66,10 @@ func (m *machine) run(w world, limit int) {
 			cells[o.to] = mix(min(cells[o.a], cells[o.b]), max(cells[o.a], cells[o.b]))
 		case opNot:
 			cells[o.to] = cells[o.a] ^ 1
+		case opIfZero:
+			if cells[o.a] == 0 {
+				cells[o.to] = cells[o.b]
+			}
 		case opExceeds:
 			cells[o.to] = m.exceedsOne(cells[o.a])
 		case opJump:

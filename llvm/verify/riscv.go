@@ -57,11 +57,11 @@ func decodeRISCV(s sequential) {
 	if operation, isSkippable := strings.CutPrefix(s.in.Opcode, "PseudoCC"); isSkippable && s.skippable(operation) {
 		return
 	}
+	if result, known := s.riscvArithmetic(); known {
+		s.write(s.register(0), result)
+		return
+	}
 	switch opcode := s.in.Opcode; opcode {
-	case "ADDI", "ADD":
-		s.write(s.register(0), s.add(s.value(1), s.value(2)))
-	case "SUB":
-		s.write(s.register(0), s.subtract(s.value(1), s.value(2), 0))
 	case "LUI":
 		if _, isNumber := integer(s.operand(1).Text); isNumber {
 			s.other()
@@ -98,10 +98,66 @@ var riscvBranches = []string{"BEQ", "BNE", "BLT", "BGE", "BLTU", "BGEU"}
 // riscvCondition compares an operand with the next.
 func (s sequential) riscvCondition(code int64, first int) cell {
 	x, y := s.value(first), s.value(first+1)
-	if code < 2 {
-		return s.negated(s.commuting("equal", x, y), code == 1)
+	difference := s.subtract(x, y, 0)
+	holds := s.ifZero(difference, s.constant(always), s.commuting("equal", x, y))
+	if code >= 2 {
+		less := s.apply("less", x, y, s.number(code>>1))
+		if code >= 4 {
+			less = s.ifZero(x, s.negated(holds, true), less)
+		}
+		holds = s.ifZero(difference, s.constant(never), less)
 	}
-	return s.negated(s.apply("less", x, y, s.number(code>>1)), code&1 == 1)
+	return s.negated(holds, code&1 == 1)
+}
+
+var riscvOperation = pattern(`(ADD|SUB|X?OR|AND|MUL|MULHS?U?|SLL|SRL|SRA|SLTI?U|MINU?|MAXU?|SH[123]ADD)(I?)(W|_UW|)`)
+
+// riscvArithmetic returns the result of an integer operation. It knows what each makes of 0 and of equal sources,
+// since llc's last copy propagation simplifies those.
+func (s sequential) riscvArithmetic() (result cell, known bool) {
+	zero := s.number(0)
+	if strings.HasPrefix(s.in.Opcode, "SEXT_") || strings.HasPrefix(s.in.Opcode, "ZEXT_") {
+		return s.ifZero(s.value(1), zero, s.apply(s.in.Opcode, s.value(1))), true
+	}
+	groups := riscvOperation.match(s.in.Opcode)
+	if groups == nil {
+		return 0, false
+	}
+	verb, width, x, y := groups[1], groups[3], s.value(1), s.value(2)
+	if width == "_UW" {
+		x = s.ifZero(x, zero, s.apply("unsigned word", x))
+	}
+	result = s.apply(verb+strings.TrimSuffix(width, "_UW"), x, y)
+	switch verb {
+	case "ADD", "SUB":
+		result = s.sum(verb, x, y, 0)
+		if width == "W" {
+			result = s.ifZero(result, zero, s.apply("word", result))
+		}
+	case "SH1ADD", "SH2ADD", "SH3ADD":
+		result = s.indexed(y, x, atoi(verb[2:3]))
+	case "OR":
+		result = s.ifZero(x, y, s.ifZero(y, x, result))
+	case "XOR":
+		result = s.ifZero(s.subtract(x, y, 0), zero, s.ifZero(x, y, s.ifZero(y, x, result)))
+	case "SLL", "SRL", "SRA":
+		if shift, isConstant := integer(s.operand(2).Text); verb == "SLL" && width != "W" && isConstant && shift < maxLinearShift {
+			return s.indexed(zero, x, shift), true
+		}
+		if width != "W" {
+			result = s.ifZero(y, x, result)
+		}
+		result = s.ifZero(x, zero, result)
+	case "SLTU":
+		result = s.ifZero(y, zero, result)
+	case "SLTIU":
+		result = s.ifZero(y, zero, s.ifZero(x, s.number(1), result))
+	case "MIN", "MINU", "MAX", "MAXU":
+		result = s.ifZero(s.subtract(x, y, 0), x, result)
+	default:
+		result = s.ifZero(x, zero, s.ifZero(y, zero, result))
+	}
+	return result, true
 }
 
 // skippable decodes an operation with a short branch around it, or returns false if it does not know the operation.

@@ -14,10 +14,9 @@ import (
 	"slotwise/sim/alias"
 )
 
-// Some versions of qemu run :mem_noshuf packets wrongly.
 var v67 = verifytest.CPU{
-	Triple: "hexagon-unknown-linux-musl", Name: "hexagonv67", Emulator: "qemu-hexagon",
-	Flags: "-hexagon-small-data-threshold=0 -slot1-store-slot0-load=false", Leaves: "hexagon-packetizer", Returns: "hexagon-packetizer",
+	Triple: "hexagon-unknown-linux-musl", Name: "hexagonv67", Emulator: "hexagon -cpu v67",
+	Flags: "-hexagon-small-data-threshold=0", Leaves: "hexagon-packetizer", Returns: "hexagon-packetizer",
 }
 
 // searchIn starts a search of a subject, and makes a few moves of any kind so that it starts from varied code.
