@@ -12,6 +12,7 @@ import (
 
 	"slotwise/internal/files"
 	"slotwise/llvm"
+	"slotwise/llvm/cpus"
 	"slotwise/llvm/hexagon"
 	"slotwise/llvm/ir"
 	"slotwise/sim"
@@ -30,8 +31,9 @@ type extraction struct {
 
 	keepDuplicates, functions, loops bool
 
-	defaults []string     // for clang, before all other flags
-	census   *llvm.Census // nil where ops are real instructions
+	defaults []string // for clang, before all other flags
+	census   *llvm.Census
+	isReal   bool // the ops are a back end's instructions, so no intrinsic is left
 }
 
 // A heldOutFile takes a fraction of the functions, if it has a path.
@@ -53,7 +55,7 @@ func newExtractCommand(*settings) *cobra.Command {
 	flags.StringVarP(&e.output, "output", "o", "-", "the file to write, or - for standard output")
 	writesAs(flags, "output", files.JSONLines)
 	flags.StringVarP(&e.machine, "machine", "m", "dsp4",
-		"whose classes the ops get: a built-in machine, or a machine file")
+		"whose classes the ops get: a built-in machine, a CPU such as cortex-a55, or a machine file")
 	flags.BoolVar(&e.functions, "functions", false, "write whole functions, for schedule --global")
 	flags.BoolVar(&e.loops, "loops", false, "write innermost loops, which schedule then pipelines")
 	e.cmd.MarkFlagsMutuallyExclusive("functions", "loops")
@@ -136,7 +138,10 @@ func (e *extraction) run() error {
 		distinct: corpus.Distinct,
 		encode:   sim.EncodeRegions,
 	}
-	switch {
+	if e.loops {
+		regions.noun, e.defaults = "loops", llvm.LoopFlags
+	}
+	switch cpu := cpus.Named(e.machine); {
 	case e.functions:
 		return extractKind[*motion.Function]{
 			noun: "functions",
@@ -148,15 +153,21 @@ func (e *extraction) run() error {
 			distinct: motion.Distinct,
 			encode:   motion.Encode,
 		}.run(e)
+	case cpu != nil: // real instructions, as compile sees them
+		e.isReal, e.defaults = true, append(cpu.ClangFlags(), e.defaults...)
+		regions.extract = func(module *ir.Module) ([]*sim.Region, error) {
+			found, skipped, err := cpu.Regions(e.cmd.Context(), module, e.loops)
+			e.census.Skip(skipped)
+			return found, err
+		}
 	case e.loops:
-		regions.noun, e.defaults = "loops", llvm.LoopFlags
 		regions.extract = func(module *ir.Module) ([]*sim.Region, error) {
 			loops, skipped, err := llvm.Loops(module, m)
 			e.census.Skip(skipped)
 			return loops, err
 		}
-	case strings.EqualFold(e.machine, hexagon.MachineName): // real instructions, as compile sees them
-		e.census, e.defaults = nil, hexagon.ClangDefaults
+	case strings.EqualFold(e.machine, hexagon.MachineName):
+		e.isReal, e.defaults = true, hexagon.ClangDefaults
 		regions.extract = func(module *ir.Module) ([]*sim.Region, error) {
 			return hexagon.Regions(e.cmd.Context(), module.File, []byte(module.String()))
 		}
@@ -198,7 +209,7 @@ func (k extractKind[T]) run(e *extraction) error {
 		return err
 	}
 	items, err := llvm.EachSource(e.cmd.Context(), sources, func(module *ir.Module) ([]T, error) {
-		if e.census != nil {
+		if !e.isReal {
 			e.census.Add(module)
 		}
 		return k.extract(module)
@@ -206,9 +217,7 @@ func (k extractKind[T]) run(e *extraction) error {
 	if err != nil {
 		return err
 	}
-	if e.census != nil {
-		printNotices(e.cmd.ErrOrStderr(), e.census.Notices())
-	}
+	printNotices(e.cmd.ErrOrStderr(), e.census.Notices())
 	found := len(items)
 	if found == 0 {
 		return fmt.Errorf("found no %s: the files have none, or the optimiser dropped all as unused", k.noun)

@@ -23,6 +23,7 @@ var commands = []struct {
 	group []newCommand
 }{
 	{"Schedule and compile:", []newCommand{
+		newMachineCommand,
 		newExtractCommand,
 		newScheduleCommand,
 		newCompareCommand,

@@ -47,11 +47,11 @@ func (c *Census) Add(m *ir.Module) {
 	}
 }
 
-// Skip counts loops that were left out.
-func (c *Census) Skip(loops []Skipped) {
+// Skip counts what was left out.
+func (c *Census) Skip(skipped []Skipped) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.skipped = append(c.skipped, loops...)
+	c.skipped = append(c.skipped, skipped...)
 }
 
 // Notices returns what a user should know of the modules so far, and of the machine's `maps`.
@@ -81,7 +81,7 @@ func (c *Census) Notices() []string {
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		names := byReason[reason]
 		notices = append(notices,
-			fmt.Sprintf("loops left out for %s: %d, such as %s", reason, len(names), slices.Min(names)))
+			fmt.Sprintf("left out %s, since %s (%d in all)", slices.Min(names), reason, len(names)))
 	}
 	return notices
 }

@@ -13,7 +13,7 @@ import (
 // LoopFlags ask clang to leave each loop one iteration long.
 var LoopFlags = []string{"-fno-unroll-loops"}
 
-// Skipped is an innermost loop that cannot be a region.
+// Skipped is a loop or a function that cannot be extracted.
 type Skipped struct{ Name, Reason string }
 
 // Loops returns a module's innermost loops in a machine's classes, each named SOURCE:FUNCTION:HEADER.
@@ -45,9 +45,9 @@ func (t translator) obstacle(l *loop) string {
 		for _, in := range block.Instructions {
 			switch opcode := t.opcode(in); {
 			case opcode == "call":
-				return "a call"
+				return "it has a call"
 			case in.IsTerminator() && in.Opcode != "br":
-				return "a switch"
+				return "it has a switch"
 			case opcode == "load", opcode == "store":
 				accesses++
 			}
@@ -55,9 +55,9 @@ func (t translator) obstacle(l *loop) string {
 	}
 	switch {
 	case len(l.blocks) > maxLoopBlocks:
-		return fmt.Sprintf("over %d blocks", maxLoopBlocks)
+		return fmt.Sprintf("it has over %d blocks", maxLoopBlocks)
 	case accesses > maxLoopAccesses:
-		return fmt.Sprintf("over %d accesses", maxLoopAccesses)
+		return fmt.Sprintf("it has over %d accesses", maxLoopAccesses)
 	}
 	return ""
 }

@@ -46,7 +46,7 @@ func TestLoopsOfC(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(skipped) != 1 || skipped[0].Reason != "a call" {
+	if len(skipped) != 1 || skipped[0].Reason != "it has a call" {
 		t.Errorf("skipped %v", skipped)
 	}
 	want := map[string]string{

@@ -161,22 +161,46 @@ func BuiltinMachines() []string {
 	return names
 }
 
+// CPUs is a source of machines beyond those in this package.
+type CPUs struct {
+	Names func() []string
+	Has   func(name string) bool
+	File  func(name string) ([]byte, error) // of one that it has
+}
+
+var cpus = CPUs{Names: func() []string { return nil }, Has: func(string) bool { return false }}
+
+// RegisterCPUs makes some more machines count as built in. Call it before any is loaded.
+func RegisterCPUs(more CPUs) { cpus = more }
+
 // IsBuiltinMachine reports whether LoadMachine takes name for a built-in machine.
-func IsBuiltinMachine(name string) bool { return files.Match(name, BuiltinMachines()) >= 0 }
+func IsBuiltinMachine(name string) bool {
+	return files.Match(name, BuiltinMachines()) >= 0 || cpus.Has(name)
+}
+
+func builtinText(name string) ([]byte, error) {
+	if files.Match(name, BuiltinMachines()) < 0 {
+		return cpus.File(name)
+	}
+	return builtinMachines.ReadFile("machines/" + strings.ToLower(name) + ".yaml")
+}
 
 // LoadMachine returns a built-in machine by name, or else reads a file.
 func LoadMachine(nameOrPath string) (*Machine, error) {
 	if IsBuiltinMachine(nameOrPath) {
-		file := strings.ToLower(nameOrPath) + ".yaml"
-		text, err := builtinMachines.ReadFile("machines/" + file)
+		text, err := builtinText(nameOrPath)
 		if err != nil {
 			return nil, err
 		}
-		return ParseMachine(file, text)
+		return ParseMachine(strings.ToLower(nameOrPath)+".yaml", text)
 	}
 	text, err := files.ReadText(nameOrPath, maxMachineBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("machine %q is neither a file nor built in%s", nameOrPath, files.Suggest(nameOrPath, BuiltinMachines()))
+		hint := files.Suggest(nameOrPath, cpus.Names())
+		if !strings.HasSuffix(hint, "?") { // the CPUs are too many to list
+			hint = files.Suggest(nameOrPath, BuiltinMachines())
+		}
+		return nil, fmt.Errorf("machine %q is neither a file nor built in%s", nameOrPath, hint)
 	}
 	if err != nil {
 		return nil, err

@@ -71,6 +71,15 @@ func (m *Model) Timing(opcode *Opcode, immediate func(operand int) int64) *Timin
 	return m.Timings[m.OpcodeTimings[opcode.index]]
 }
 
+// AllTimings returns an opcode's usual timing, which may be nil, and then those of its variants.
+func (m *Model) AllTimings(opcode *Opcode) []*Timing {
+	timings := []*Timing{m.Timings[m.OpcodeTimings[opcode.index]]}
+	for _, variant := range m.Variants[opcode.Name] {
+		timings = append(timings, m.Timings[variant.Timing])
+	}
+	return timings
+}
+
 // Latency returns the cycles until the last result is written.
 func (t *Timing) Latency() int {
 	latency := 0
