@@ -2,45 +2,69 @@ package report
 
 import (
 	"fmt"
-	"io"
-	"net/http"
+	"slices"
+	"strconv"
 	"testing"
 )
 
-// BenchmarkPages times what users wait for in a sweep of 1,000 runs and a million metric values:
-// alone, then beside nine more like it. Last comes one sweep of 10,000 runs.
-func BenchmarkPages(b *testing.B) {
-	const iterations = 110
-	r := newResults(b)
-	r.train("name: real\nparameters:\n  iterations: {value: 2}" + tiny)
-	pages := r.dashboard()
-	measure := func(size, sweep string) {
-		r.exec("VACUUM ANALYZE")
-		b.Logf("%s: %s metric values", size, r.sql("SELECT (SELECT sum(cardinality(metrics)) FROM store.iteration) + (SELECT sum(cardinality(metrics)) FROM store.evaluation)"))
-		run := r.sql("SELECT max(run_id) FROM runs WHERE sweep = '" + sweep + "'")
-		for _, each := range [][2]string{
-			{"leaderboard", "SELECT * FROM leaderboard WHERE sweep = '" + sweep + "' ORDER BY rank"},
-			{"curve", "SELECT iteration, value FROM metrics WHERE run_id = " + run + " AND name = 'entropy' ORDER BY iteration"},
-			{"overview", "/"}, {"sweep", "/sweep?name=" + sweep}, {"trial", "/trial?trial=7&sweep=" + sweep},
-			{"run", "/run?id=" + run}, {"schedule", "/schedule?run=1&region=0"},
-		} {
-			b.Run(size+"/"+each[0], func(b *testing.B) {
-				for b.Loop() {
-					if each[1][0] != '/' {
-						r.must(r.reader.Query(b.Context(), each[1], NewJSON(io.Discard)))
-					} else if response := get(pages, each[1]); response.Code != http.StatusOK {
-						b.Fatal(response)
-					}
-				}
-			})
+// BenchmarkBrowser times what users wait for in Chromium, with a sweep of 10,000 runs and a million metric values.
+// Each page is opened from a server that has read nothing yet. It reports the median, in milliseconds, until the
+// page has been drawn and its controls work, and from a click or a key until the new rows have been drawn.
+func BenchmarkBrowser(b *testing.B) {
+	for _, seeds := range []int{4, 1} {
+		b.Run(fmt.Sprint(10_000/seeds, "-trials"), func(b *testing.B) {
+			tab := newBrowser(b)
+			tab.fill("large", 10_000/seeds, seeds, 10)
+			tab.exec("VACUUM ANALYZE")
+			benchmarkPages(b, tab)
+		})
+	}
+}
+
+const drawn = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+func benchmarkPages(b *testing.B, tab *browser) {
+	median := func(name string, measure func() string) {
+		b.Run(name, func(b *testing.B) {
+			var times []float64
+			for b.Loop() {
+				milliseconds, err := strconv.ParseFloat(measure(), 64)
+				tab.must(err)
+				times = append(times, milliseconds)
+			}
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2], "median-ms")
+		})
+	}
+	for _, page := range [][2]string{
+		{"overview", ""}, {"sweep", "sweep"}, {"runs", "runs"}, {"parameters", "parameters"},
+		{"trial", "trial?trial=7"}, {"run", "run?id=77"},
+	} {
+		median("open/"+page[0], func() string {
+			tab.must(tab.navigate(tab.serve() + page[1]))
+			return tab.eval(drawn + `.then(() => Math.max(...performance.getEntriesByType("paint").map((e) => e.startTime),
+				performance.getEntriesByName("usable")[0].startTime))`)
+		})
+	}
+	for _, table := range [][2]string{{"sweep", "ranks"}, {"runs", "runs"}} {
+		tab.must(tab.navigate(tab.serve() + table[0]))
+		turn := 0
+		act := func(action string) string {
+			turn++
+			return tab.eval(fmt.Sprintf(`new Promise((done) => {
+				const table = $("#%s"), start = performance.now(), turn = %d;
+				new MutationObserver(() => %s.then(() => done(performance.now() - start)))
+					.observe(table.querySelector("tbody"), {childList: true, subtree: true, characterData: true});
+				%s;
+			})`, table[1], turn, drawn, action))
 		}
+		median("sort/"+table[0], func() string {
+			return act(`[...table.querySelectorAll("th a")].at(-1 - turn % 2 * 2).click()`)
+		})
+		median("filter/"+table[0], func() string {
+			return act(`const box = table.querySelector("[type=search]");
+				box.value = "gat samples>" + (3 + turn % 2 * 9) + " trial>" + turn;
+				box.dispatchEvent(new Event("input", {bubbles: true}))`)
+		})
 	}
-	r.fill("s0", 250, 4, iterations)
-	measure("1000", "s0")
-	for i := 1; i < 10; i++ {
-		r.fill(fmt.Sprint("s", i), 250, 4, iterations)
-	}
-	measure("10000", "s0")
-	r.fill("large", 2500, 4, 10)
-	measure("one-sweep", "large")
 }

@@ -133,7 +133,9 @@ func (s *boardSection) example(ctx context.Context, r *request, sweep *snapshot)
 	short := slices.IndexFunc(rows, func(row regionRow) bool { return row.baseline <= mostCycles && row.saved() > 0 })
 	index := rows[max(short, 0)].index
 	drawn, err := drawPicture(ctx, sweep.reader, &best, scored, index)
-	if err != nil {
+	if refusal, ok := errors.AsType[*problem](err); ok { // the rest of the report stands without it
+		return &pictureSection{Region: scored.Regions[index], Caption: refusal.Message}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	return newPictureSection(r, &best, scored, index, drawn), nil

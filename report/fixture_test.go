@@ -172,3 +172,18 @@ func get(pages http.Handler, path string) *httptest.ResponseRecorder {
 	pages.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 	return response
 }
+
+func (r *results) read(name string) []byte {
+	content, err := os.ReadFile(filepath.Join(r.dir, name))
+	r.must(err)
+	return content
+}
+
+func (r *results) list(folder string) (names []string) {
+	entries, err := os.ReadDir(filepath.Join(r.dir, folder))
+	r.must(err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}

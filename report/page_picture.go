@@ -19,6 +19,7 @@ func drawable(run *store.RunSummary) bool {
 }
 
 // drawPicture has a drawable run's task show what its policy does with one region of an evaluation.
+// The task's own failure, as for want of LLVM, is a problem.
 func drawPicture(
 	ctx context.Context, reader *store.Reader, run *store.RunSummary, scored *store.ScoredRegions, index int,
 ) (task.Picture, error) {
@@ -26,14 +27,18 @@ func drawPicture(
 	if err != nil {
 		return task.Picture{}, err
 	}
-	scene := task.Scene{Params: t.DefaultParams(), Index: index}
+	scene := task.Scene{Params: t.DefaultParams(), Index: index, Name: scored.Regions[index]}
 	for name, value := range run.Params {
 		scene.Params.Set(name, value)
 	}
 	if scene.Checkpoint, scene.Machine, scene.Corpus, err = reader.EvaluationInputs(ctx, scored.Evaluation); err != nil {
 		return task.Picture{}, err
 	}
-	return t.Picture(ctx, scene)
+	picture, err := t.Picture(ctx, scene)
+	if err != nil && ctx.Err() == nil {
+		err = notFound("It cannot be drawn here: "+err.Error(), link{Text: fmt.Sprint("Run ", run.ID), URL: runLink(run.ID)})
+	}
+	return picture, err
 }
 
 type pictureKey struct {

@@ -215,12 +215,6 @@ func leaderboardTable(r *request, sweep *store.SweepSummary, s *boardSection, ba
 		column[trial]{key: "rank", title: "Rank", numeric: true, value: func(t trial) value { return optionalNumber(t.Rank) }},
 		numberColumn("trial", "Trial", func(t trial) int { return t.Trial }).
 			linkedTo(func(t trial) string { return trialLink(sweep.Name, t.Trial) }),
-		stateColumn(func(t trial) string { return shownState(sweep, t.State) }),
-		column[trial]{
-			key: "iteration", title: "Iteration", numeric: true,
-			hint:  "Trials that have finished rank first, and the others by how far they came.",
-			value: func(t trial) value { return optionalNumber(t.Iteration) },
-		},
 		mean.shownAs(func(t trial) cell { return cell{Text: score(t.Eval.Mean), Class: "mean"} }),
 		column[trial]{title: "95% interval", show: func(t trial) cell {
 			return cell{Figure: intervalFigure(*bars, t.Eval, colourOf(t.Trial)), Text: interval(t.Eval), Class: "interval"}
@@ -228,6 +222,12 @@ func leaderboardTable(r *request, sweep *store.SweepSummary, s *boardSection, ba
 		scoreColumn("ci_low", "", func(t trial) *float64 { return t.Eval.Low }),
 		scoreColumn("ci_high", "", func(t trial) *float64 { return t.Eval.High }),
 		scoreColumn("test_mean", "", func(t trial) *float64 { return t.Test.Mean }),
+		stateColumn(func(t trial) string { return shownState(sweep, t.State) }),
+		column[trial]{
+			key: "iteration", title: "Iteration", numeric: true,
+			hint:  "Trials that have finished rank first, and the others by how far they came.",
+			value: func(t trial) value { return optionalNumber(t.Iteration) },
+		},
 		numberColumn("seeds", "Seeds", func(t trial) int { return t.Seeds }).shownAs(seedsCell),
 		numberColumn("failed_seeds", "", func(t trial) int { return t.FailedSeeds }),
 	)

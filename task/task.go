@@ -67,7 +67,8 @@ type Inputs interface {
 type Scene struct {
 	Params                      schema.Params
 	Checkpoint, Machine, Corpus []byte
-	Index                       int // in the corpus
+	Index                       int    // of the row
+	Name                        string // of the row
 }
 
 // Picture shows a Scene.

@@ -33,6 +33,7 @@ var Hexagon = &task.Task{
 	Describe: block.Task.Describe,
 	Episodes: block.Task.Episodes,
 	Evaluate: evaluate,
+	Picture:  picture,
 
 	Shipped:    block.Task.Shipped,
 	Schedulers: func() []string { return []string{"policy", "exact"} },

@@ -34,6 +34,7 @@ var Task = &task.Task{
 	Describe: func(_ schema.Params, network *models.Config) { Describe(network) },
 	Episodes: episodes,
 	Evaluate: evaluate,
+	Picture:  picture,
 
 	Environment: environment,
 	Shipped:     shipped,
