@@ -22,6 +22,7 @@ archives:
       - {src: release/completions/*, dst: completions, strip_parent: true}
       - LICENSE
       - sim/corpus/compiled/NOTICE
+      - report/web/lib/uPlot.LICENSE
       - README.md
       - CHANGELOG.md
       - docs/*.{md,png}

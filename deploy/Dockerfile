@@ -9,6 +9,6 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /slotwise ./cmd/slotwis
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /slotwise /slotwise
-COPY LICENSE sim/corpus/compiled/NOTICE /
+COPY LICENSE sim/corpus/compiled/NOTICE report/web/lib/uPlot.LICENSE /
 USER 65532:65532
 ENTRYPOINT ["/slotwise"]

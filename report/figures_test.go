@@ -115,7 +115,7 @@ func TestNoTextInAFigureIsCutOrOverlaps(t *testing.T) {
 		figure []byte
 		texts  []string
 	}{
-		"curves":     {curves.drawing(), []string{"1000000", "8000000", "iteration", ranking.Metric, lines[13].Label}},
+		"curves":     {curves.drawing(), []string{"1000000", "5000000", "iteration", ranking.Metric, lines[13].Label}},
 		"parallel":   {coordinates.drawing(false), []string{long + "/b.jsonl", "9876540", "7654321", "resource_embedding"}},
 		"importance": {analyse(ranking, scores, "at their ends").drawing(ranking.Metric), []string{"resource_embedding"}},
 		"schedules":  {longSchedules(b.results, long), []string{"93 cycles, set by the demand for " + long}},
@@ -160,16 +160,15 @@ func TestAScheduleFitsAndKeepsItsLabels(t *testing.T) {
 	shifts := strings.Repeat(`{"class": "shift"}, `, 92)
 	b.write("k.jsonl", `{"name": "k", "ops": [`+shifts+`{"class": "shift"}]}`)
 	b.train("name: s\nparameters:\n  eval: {value: k.jsonl}\n  iterations: {value: 1}" + tiny)
-	b.do(chromedp.EmulateViewport(1280, 500))
+	b.do(chromedp.EmulateViewport(1000, 500))
 	b.visit(b.serve()+"schedule?run=1&region=0", "set by the demand for shifter ×1")
 	const pane = "$('#picture .scroll')"
 	b.expect(pane+".scrollWidth <= "+pane+".clientWidth", "true")
 	b.expectLegible("#picture svg")
 	b.screenshot("schedule-fitted")
 
-	const inView = `$$("#picture text").filter((text) => {
+	const inView = `$$("#picture :is(.sticky-x, .sticky-y) text").filter((text) => {
 		const box = text.getBoundingClientRect();
-		text.style.pointerEvents = "auto";
 		return box.width > 0 && document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2) == text;
 	}).map((text) => text.textContent)`
 	b.press("#picture .choices a:last-child", "\r")
@@ -198,7 +197,8 @@ func TestEveryTaskShowsWhatItsPolicyDid(t *testing.T) {
 					return sum;
 				}`)
 			}
-			b.train("name: s\nparameters:\n  parent: {value: shipped}\n  task: {value: " + name + "}" + each.parameters + brief)
+			b.write("s.yaml", "name: s\nparameters:\n  parent: {value: shipped}\n  task: {value: "+name+"}"+each.parameters+brief)
+			b.start("run", "s.yaml").succeeds()
 			b.visit(b.serve() + "run?id=1")
 			policy := b.eval("column('regions', 'Policy')[0]")
 			b.visit(b.link("#regions td a"), each.before)
@@ -224,7 +224,7 @@ func TestReportsAndTheirFigures(t *testing.T) {
 	b.screenshot("report")
 
 	for i, sweep := range []string{awkward, "wide", "Wide"} {
-		b.must(b.start("report", "--figures", "figures", "--", sweep).cmd.Wait())
+		b.start("report", "--figures", "figures", "--", sweep).succeeds()
 		if names := b.list("figures"); len(names) != []int{8, 11, 14}[i] {
 			t.Fatalf("after %s, the figures are %v", sweep, names)
 		}

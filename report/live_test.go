@@ -42,7 +42,7 @@ func (r *results) start(args ...string) *program {
 	cmd := exec.Command(self, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, io.Discard, log
 	cmd.Env = []string{
-		AsProgram + "=1", "HOME=" + r.dir, "SLOTWISE_UI=" + r.address,
+		AsProgram + "=1", "HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "SLOTWISE_UI=" + r.address,
 		"SLOTWISE_DATABASE_URL=" + r.store.Pool().Config().ConnString(),
 	}
 	r.must(cmd.Start())
@@ -51,6 +51,13 @@ func (r *results) start(args ...string) *program {
 		_ = cmd.Wait()
 	})
 	return &program{r, cmd, log.Name()}
+}
+
+func (p *program) succeeds() {
+	p.Helper()
+	if err := p.cmd.Wait(); err != nil {
+		p.Fatalf("%v: %v\n%s", p.cmd.Args[1:], err, p.says("(?s)(.*)")[0])
+	}
 }
 
 // says waits until the program has written a match of a pattern, and returns the match's groups.
@@ -100,7 +107,7 @@ func TestWatchingARunToItsEndAndBeyond(t *testing.T) {
 	b.write("s.yaml", briefSweep)
 	expectTheEnd := func(p *program, iteration string) {
 		t.Helper()
-		b.must(p.cmd.Wait())
+		p.succeeds()
 		b.await(banner+".includes('ended at')", "true")
 		b.expect(sweepState, "finished")
 		b.shows("6 of 6")
@@ -154,7 +161,7 @@ func TestAPageSaysWhenNothingIsTraining(t *testing.T) {
 	b.visit(home+"sweep", "Nothing is training. This sweep last moved at "+when, "slotwise resume s")
 	b.expect(sweepState, "idle")
 
-	b.must(b.start("pause", "s").cmd.Wait())
+	b.start("pause", "s").succeeds()
 	b.await(sweepState, "paused")
 	b.start("resume", "s", "--workers", "1")
 	b.await(sweepState, "running")

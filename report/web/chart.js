@@ -128,7 +128,7 @@ class Chart {
     const edge = { width: 0, spanGaps: true, points: { show: false } };
     return {
       ...this.size(),
-      padding: [10, 28, 0, 0],
+      padding: [10, 38, 0, 0],
       legend: { show: false },
       scales: {
         x: { time: false, range: (plot) => this.spec.zoom ?? [0, Math.max(1, plot.data[0][plot.data[0].length - 1])] },
@@ -174,7 +174,7 @@ class Chart {
       label: small ? undefined : this.spec.metric,
       size: () => 20 + 7.7 * Math.max(0, ...this.spec.labels.map((label) => label.length)),
     };
-    const level = { ...common, grid: { show: false }, size: 30, space: 70, incrs: wholeSteps };
+    const level = { ...common, grid: { show: false }, size: 30, space: 80, incrs: wholeSteps };
     return [{ ...level, label: small ? undefined : "iteration" }, upright];
   }
 

@@ -26,6 +26,7 @@ export function picture(figure) {
 
   const width = sizes.width + sizes.cycles * (magnification - 1);
   svg.setAttribute("width", String(width));
+  svg.classList.toggle("magnified", magnification > 1);
   svg.viewBox.baseVal.width = width;
   for (const layer of layers) layer.setAttribute("width", String(sizes.cycles * magnification));
   for (const text of svg.querySelectorAll("[data-zoom]")) {
@@ -35,8 +36,9 @@ export function picture(figure) {
 
   const rulerTop = Number(svg.querySelector(".sticky-y")?.getAttribute("data-top"));
   const stick = () => {
-    svg.style.setProperty("--scrolled-x", `${pane.scrollLeft}px`);
-    svg.style.setProperty("--scrolled-y", `${Math.max(0, pane.scrollTop - rulerTop)}px`);
+    const scale = width / svg.getBoundingClientRect().width; // above 1 where it has shrunk to fit
+    svg.style.setProperty("--scrolled-x", `${pane.scrollLeft * scale}px`);
+    svg.style.setProperty("--scrolled-y", `${Math.max(0, pane.scrollTop * scale - rulerTop)}px`);
   };
   pane.onscroll = stick;
   stick();

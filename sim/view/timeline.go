@@ -71,10 +71,11 @@ type timeline struct {
 	ruler      svg.Canvas // cycles: the first picture's, which serves all while they scroll
 	rulerTop   float64
 
-	cycles     int32
-	cycleWidth float64
-	y          float64 // where the next thing goes
-	differs    []bool  // by op, in a comparison
+	cycles      int32
+	cycleWidth  float64
+	numberWidth float64 // of the greatest op's, so that bars of one length all show theirs or none does
+	y           float64 // where the next thing goes
+	differs     []bool  // by op, in a comparison
 }
 
 func newTimeline(pictures []Picture, narrowestCycle float64) (*timeline, error) {
@@ -82,6 +83,7 @@ func newTimeline(pictures []Picture, narrowestCycle float64) (*timeline, error) 
 	var ops, cycles int
 	for _, p := range pictures {
 		ops += len(p.Region.Ops)
+		t.numberWidth = max(t.numberWidth, barText.TextWidth(strconv.Itoa(len(p.Region.Ops)-1)))
 		cycles += int(p.Graph.Cycles(p.Schedule) + p.Graph.Span)
 	}
 	if ops > MaxDrawnOps || cycles > maxDrawnCycles {
@@ -309,6 +311,6 @@ func (t *timeline) bar(b bar, laneHeight float64, pale bool) {
 	}
 	c.Put(`<text x="%s" y="%s" font-size="9" text-anchor="middle" fill="%s" pointer-events="none"`,
 		t.percent(float64(b.start+b.end)/2), top+10, ink)
-	hideBelow(c, t.zoomFor(barText.TextWidth(b.text)+1, cycles))
+	hideBelow(c, t.zoomFor(max(barText.TextWidth(b.text), t.numberWidth)+1, cycles))
 	c.Put(">%s</text>", b.text)
 }

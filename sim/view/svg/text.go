@@ -101,7 +101,7 @@ func (c *Canvas) Text(x, y float64, style Style, text string) {
 		c.Put(` font-family="Menlo, Consolas, monospace" xml:space="preserve"`)
 	}
 	if style.Lifted {
-		c.Put(` class="lifted" stroke="white" stroke-width="3.5" stroke-linejoin="round" paint-order="stroke"`)
+		c.Put(` class="lifted" stroke="white" stroke-width="5" stroke-linejoin="round" paint-order="stroke"`)
 	}
 	c.Put(">%s</text>\n", text)
 }
