@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,14 +81,18 @@ func listMoves(before, after *motion.Result) view.Listing {
 }
 
 func listBlock(block motion.Scheduled, colours map[int]string) []view.Line {
-	name := block.Name
+	name := "block " + block.Name
 	if len(block.Edge) > 0 {
 		name = "on the edge " + strings.Join(block.Edge, " → ")
 	}
 	heading := fmt.Sprintf("%s (cycles: %d, runs a call: %.3g)", name, block.Cycles, block.Frequency)
 	lines := []view.Line{{Text: heading, Heading: true}}
 	for _, op := range block.Ops {
-		operands := strings.Join(op.Use, ", ")
+		var uses []string
+		for _, use := range op.Use {
+			uses = append(uses, cmp.Or(use, "constant"))
+		}
+		operands := strings.Join(uses, ", ")
 		if len(op.Def) > 0 {
 			operands = strings.Join(op.Def, ", ") + " = " + operands
 		}
