@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	windowPlaces  = 36 // a longer region is annealed a window at a time
-	windowHorizon = 12 // the places after a window that its cost includes
+	windowPlaces  = 24 // a longer region is annealed a window at a time
+	windowHorizon = 8  // the places after a window that its cost includes
 	maxCarry      = 6  // the most nodes that a move takes along
 )
 
 // The temperature falls from hot to cold, in issue slots.
 const (
-	hot  = 0.7
-	cold = 0.15
+	hot  = 0.35
+	cold = 0.12
 )
 
 // annealer improves a region's schedule by random moves, and remembers the best that it has seen.

@@ -16,12 +16,18 @@ const (
 	maxLoopOps    = 300 // a longer loop is scheduled as a trace
 )
 
+// growthPrice is the share of a function's time that doubling its size must save.
+const growthPrice = 0.1
+
+// At the default effort a function gets so many moves for each of its instructions, and for as many more as
+// startUpOps, since llc's time has a constant part too.
 const (
-	// growthPrice is the share of a function's time that doubling its size must save.
-	growthPrice = 0.1
-	// movesPerOp is what the default effort tries for each op of a region that takes the function's mean time.
 	movesPerOp = 150
+	startUpOps = 100
 )
+
+// loopSearches is about how many searches a loop gets: in its plain form, and with stages and copies.
+const loopSearches = 5
 
 // search improves one function.
 type search struct {
@@ -30,12 +36,23 @@ type search struct {
 	effort  float64 // 1 by default
 	without codegen.Parts
 	perOp   float64 // the function's cycles for each of its instructions, before the search
+
+	movesPerWeight float64
 }
 
 // improve pipelines a function's loops, then schedules its traces from the hottest down.
 // It stops early, with the code still right, if the context ends.
 func (s *search) improve(ctx context.Context) {
 	s.price = growthPrice * s.perOp
+	total := 0.0
+	for _, b := range s.blocks {
+		if weight := s.weight(b); b.repeats() {
+			total += loopSearches * weight
+		} else {
+			total += weight
+		}
+	}
+	s.movesPerWeight = s.effort * movesPerOp * (float64(s.size()) + startUpOps) / max(total, 1)
 
 	done := map[*block]bool{}
 	for _, b := range s.hottestFirst() {
@@ -94,11 +111,21 @@ func (s *search) traceThrough(seed *block, done map[*block]bool) []*block {
 	}
 }
 
-// moves returns a region's budget. It grows slowly with how hot the region is.
+// weight is a block's claim on the search. It grows only slowly with its frequency, which is a guess.
+func (s *search) weight(b *block) float64 {
+	const maxHeat = 3
+	ops := float64(size(b.body))
+	return ops * min(ops/12, 1) * min(math.Sqrt(b.frequency/s.perOp), maxHeat)
+}
+
+// moves returns a region's budget. Beyond some point, a small region has nothing left to try.
 func (s *search) moves(r *region) int {
-	heat := math.Sqrt(r.blocks[0].frequency / s.perOp)
+	weight := 0.0
+	for _, b := range r.blocks {
+		weight += s.weight(b)
+	}
 	n := float64(r.len())
-	return int(s.effort * movesPerOp * n * min(n/12, 1) * min(heat, 3))
+	return int(min(s.movesPerWeight*weight, s.effort*20*n*n))
 }
 
 // attempt is a search of one form of a region's code.
