@@ -115,10 +115,13 @@ func (Architecture) Sum(in *backend.Instruction) (backend.Sum, bool) {
 	return sum, known && in.Operands[1].Register != nil && isUnconditional(in)
 }
 
-// Timed implements backend.Architecture.
+// Timed expects a low-overhead loop, and tail predication in place of the instructions that mask its last lanes.
 func (Architecture) Timed(in *backend.Instruction) []string {
-	if in.Opcode.Name == "t2LoopEndDec" {
+	switch name := in.Opcode.Name; {
+	case name == "t2LoopEndDec":
 		return []string{"t2LE"}
+	case name == "MVE_VPST", strings.HasPrefix(name, "MVE_VCTP"):
+		return []string{}
 	}
 	return nil
 }

@@ -19,14 +19,16 @@ type choice struct {
 	code        *mir.Function
 	from        *version
 	outcome     codegen.Outcome
-	mustNotGrow bool // it is optimised for size, and has been changed
+	ownLoops    []codegen.Loop // in LLVM's code
+	mustNotGrow bool           // it is optimised for size, and has been changed
 }
 
 // keep returns the choice of LLVM's own code instead, for a reason.
 func (c choice) keep(own *version, code *mir.Function, reason string) choice {
 	outcome := c.outcome
 	outcome.Kept, outcome.From, outcome.After, outcome.OpsAfter = reason, "", outcome.Before, outcome.OpsBefore
-	return choice{code: code, from: own, outcome: outcome}
+	outcome.Loops = c.ownLoops
+	return choice{code: code, from: own, outcome: outcome, ownLoops: c.ownLoops}
 }
 
 const (
@@ -58,6 +60,7 @@ func (c *compilation) choose(ctx context.Context, versions []*version, index int
 	}
 	before, ops := reference.cycles(), reference.size()
 	chosen.outcome = codegen.Outcome{Name: source.Name, Understood: true, Before: before, OpsBefore: ops}
+	chosen.ownLoops = reference.loops()
 	effort := math.Exp2(float64(c.Effort - defaultEffort))
 	if c.Effort == 0 {
 		effort = previewShare
@@ -66,6 +69,7 @@ func (c *compilation) choose(ctx context.Context, versions []*version, index int
 	chosen.from = c.preview(ctx, reference, versions, index, effort*previewShare)
 	f := c.improved(ctx, reference, chosen.from, index, effort)
 	chosen.outcome.After, chosen.outcome.OpsAfter = f.cycles(), f.size()
+	chosen.outcome.Loops = f.loops()
 	if chosen.outcome.After >= before {
 		return chosen.keep(own, source, "no faster code was found")
 	}

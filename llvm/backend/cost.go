@@ -103,14 +103,15 @@ func (f *function) runUpTo(b *block, results *unitResults) scoreboard {
 		history = slices.Concat(b.body, b.tail, history)
 		b = b.likeliestPred()
 	}
-	for len(history) > 0 && size(history[1:]) >= historySteps {
-		history = history[1+max(size(history[1:])-historySteps, 0)/4:]
+	first := len(history)
+	for steps := 0; first > 0 && steps < historySteps; steps += len(history[first].steps) {
+		first--
 	}
 	for i := range results {
 		results[i] = result{cycle: longAgo}
 	}
 	var s scoreboard
-	f.run(&s, history, results)
+	f.run(&s, history[first:], results)
 	return s
 }
 
@@ -164,7 +165,7 @@ func (r *region) resetScratch(results []result) []result {
 	return r.scratch
 }
 
-// time returns the expected issue slots of a stretch, counted to the first steps beyond the exit that is taken.
+// timeOf returns the expected issue slots of a stretch, counted to the first steps beyond the exit that is taken.
 func (r *region) timeOf(part *stretch) float64 {
 	s, results := part.state, r.resetScratch(part.results)
 	began := r.f.now(&s)
@@ -197,7 +198,7 @@ func (r *region) exitCost(way *exit, s scoreboard, at int32, results []result) f
 	slots := r.f.now(&s)
 	if repeated > 0 && way.needsJump {
 		repeated++
-		slots += 1 + takenBranchCycles*r.f.width
+		slots += r.f.jumpSlots()
 	}
 	return way.probability*float64(slots) + float64(repeated)*r.priceOfOp()
 }
@@ -225,36 +226,35 @@ func (r *region) cost() float64 {
 	return r.timeOf(r.whole())
 }
 
+// slotsAfter returns the issue slots of a block that runs after another, or after nil for the function's entry.
+func (f *function) slotsAfter(pred, b *block) float64 {
+	var results unitResults
+	s := f.runUpTo(pred, &results)
+	code, rounds := slices.Concat(b.body, b.tail), 1
+	if pred == b {
+		f.run(&s, code, &results)
+		rounds = 4
+	}
+	began := f.now(&s)
+	for range rounds {
+		f.run(&s, code, &results)
+	}
+	return float64(f.now(&s)-began) / float64(rounds)
+}
+
 // cycles returns the expected cycles of one call of the function, without those of its callees.
 func (f *function) cycles() float64 {
-	total := 0.0
-	var results unitResults
+	slots := f.slotsAfter(nil, f.blocks[0])
 	for i, b := range f.blocks {
-		code := slices.Concat(b.body, b.tail)
-		timeAfter := func(pred *block, rounds int) float64 {
-			s := f.runUpTo(pred, &results)
-			if rounds > 1 {
-				f.run(&s, code, &results)
-			}
-			began := f.now(&s)
-			for range rounds {
-				f.run(&s, code, &results)
-			}
-			return float64(f.now(&s)-began) / float64(rounds)
-		}
-		if i == 0 {
-			total += timeAfter(nil, 1)
-		}
 		for _, pred := range b.preds {
-			rounds := 1
-			if pred == b {
-				rounds = 4
-			}
-			total += pred.frequency * pred.probability(b) * timeAfter(pred, rounds)
+			slots += pred.frequency * pred.probability(b) * f.slotsAfter(pred, b)
 		}
-		if b.next != nil && (i+1 == len(f.blocks) || f.blocks[i+1] != b.next) {
-			total += b.frequency * b.probability(b.next) * float64(1+takenBranchCycles*f.width)
+		if b.next != nil && b.next != f.following(i) {
+			slots += b.frequency * b.probability(b.next) * float64(f.jumpSlots())
 		}
 	}
-	return total / float64(f.width)
+	return slots / float64(f.width)
 }
+
+// jumpSlots returns the price of a jump.
+func (c *cpu) jumpSlots() int32 { return 1 + takenBranchCycles*c.width }

@@ -1,6 +1,10 @@
 package backend
 
-import "slotwise/llvm/target"
+import (
+	"slices"
+
+	"slotwise/llvm/target"
+)
 
 // debugRecord says where a variable or a label is, from some point of a region on.
 type debugRecord struct {
@@ -21,21 +25,37 @@ func (d *debugRecord) findValues(current map[target.Unit]int32) {
 	}
 }
 
-// debugWriter puts the records of a region back among its ops. They keep their order and their blocks, and each
-// follows the ops that compute what it names. A location that is no longer true there is dropped.
+// debugWriter puts the records of a region back among its ops. They keep their blocks, and their order for each
+// variable. Each follows the ops that compute what it names.
+// A location that is no longer true there is dropped.
 type debugWriter struct {
 	r       *region
 	pending []debugRecord
 }
 
-func (r *region) newDebugWriter() *debugWriter { return &debugWriter{r, r.debug} }
+func (r *region) newDebugWriter() *debugWriter { return &debugWriter{r, slices.Clone(r.debug)} }
 
 // appendDue adds the records that belong just before a node.
 func (w *debugWriter) appendDue(ops []*op, n int32) []*op {
-	for ; len(w.pending) > 0 && w.isDue(&w.pending[0], n); w.pending = w.pending[1:] {
-		ops = append(ops, w.r.relocated(&w.pending[0], w.r.time[n]))
-	}
+	waiting := map[string]bool{}
+	w.pending = slices.DeleteFunc(w.pending, func(d debugRecord) bool {
+		if waiting[d.subject()] || !w.isDue(&d, n) {
+			waiting[d.subject()] = true
+			return false
+		}
+		ops = append(ops, w.r.relocated(&d, w.r.time[n]))
+		return true
+	})
 	return ops
+}
+
+// subject returns the metadata node of the record's variable or label.
+func (d *debugRecord) subject() string {
+	in := d.op.parts[0]
+	if in.Opcode.Name == "DBG_VALUE" {
+		return in.Operands[2].Text
+	}
+	return in.Operands[0].Text
 }
 
 func (w *debugWriter) isDue(d *debugRecord, n int32) bool {

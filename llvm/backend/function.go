@@ -42,6 +42,7 @@ type block struct {
 	isEntered bool // from somewhere that has no edge to it, or by an edge that must lead straight to it
 
 	liveIn    target.Units
+	stages    int32   // of the loop whose kernel it is, or 0
 	frequency float64 // runs for each call of the function
 }
 
@@ -282,6 +283,14 @@ func (f *function) inverted(branch *op, to *block) *op {
 	return f.retargeted(f.parseOp(text, branch.parts[0]), to)
 }
 
+// following returns the block that is laid out after the one at some index, or nil.
+func (f *function) following(index int) *block {
+	if index+1 == len(f.blocks) {
+		return nil
+	}
+	return f.blocks[index+1]
+}
+
 // jumps returns the jump that a block needs before the block that is laid out after it, if it needs one.
 func (f *function) jumps(b, following *block) []*op {
 	if b.next == nil || b.next == following {
@@ -298,11 +307,7 @@ func (f *function) write() *mir.Function {
 		if b.header != "" {
 			blocks = append(blocks, &mir.Block{Number: b.number, Header: b.header, LiveIns: f.listLive(b.liveIn)})
 		}
-		var following *block
-		if i+1 < len(f.blocks) {
-			following = f.blocks[i+1]
-		}
-		ops := slices.Concat(b.body, b.tail, f.jumps(b, following))
+		ops := slices.Concat(b.body, b.tail, f.jumps(b, f.following(i)))
 		code := make([]*mir.Instruction, len(ops))
 		live := b.liveOut()
 		for j, o := range slices.Backward(ops) {

@@ -90,3 +90,14 @@ func (r *region) rampCost(stages int32) float64 {
 	loop := r.blocks[0]
 	return float64((stages-1)*wastedCycles*r.f.width) * (1 - loop.probability(loop))
 }
+
+// loops describes the function's loops of one block.
+func (f *function) loops() []codegen.Loop {
+	var loops []codegen.Loop
+	for _, b := range f.blocks {
+		if b.repeats() {
+			loops = append(loops, codegen.Loop{Cycles: f.slotsAfter(b, b) / float64(f.width), Stages: int(max(b.stages, 1))})
+		}
+	}
+	return loops
+}

@@ -72,6 +72,7 @@ func (r *region) commitPipeline() *block {
 		kernel.header += " (" + aligned + ")"
 		loop.header = alignment.ReplaceAllString(loop.header, "align 1")
 	}
+	epilogue.next = after
 	f.place(loop, append(rounds[1:stages:stages], epilogue)...)
 
 	main := r.newPath()
@@ -112,7 +113,7 @@ func (r *region) commitPipeline() *block {
 		}
 	}
 	kernel.frequency -= float64(stages-1) * entries
-	epilogue.frequency = entries
+	kernel.stages, epilogue.frequency = stages, entries
 
 	f.connect()
 	for again := true; again; {

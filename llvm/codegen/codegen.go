@@ -72,6 +72,13 @@ type Outcome struct {
 	OpsBefore int       `json:"llvm_instructions"`
 	OpsAfter  int       `json:"instructions"`
 	Versions  []Version `json:"versions,omitempty"` // those that differ from llc's own
+	Loops     []Loop    `json:"loops,omitempty"`    // those of one block, as they are laid out; none on Hexagon
+}
+
+// Loop is a loop in its steady state.
+type Loop struct {
+	Cycles float64 `json:"cycles"` // an iteration
+	Stages int     `json:"stages"` // the iterations that run at once
 }
 
 // Version is another version of a function, as llc left it.

@@ -17,6 +17,7 @@ var backends = []struct {
 }{
 	{"hexagon", &hexagonBackend},
 	{"aarch64-", backend.Backend(aarch64.For)},
+	{"arm64-", backend.Backend(aarch64.For)},
 	{"armv", backend.Backend(arm.For)},
 	{"thumbv", backend.Backend(arm.For)},
 	{"riscv32-", backend.Backend(riscv.For)},

@@ -247,9 +247,15 @@ int main(int argc, char **argv) {
 
   Table models;
   json::Object cpus;
-  for (const SubtargetSubTypeKV &each : generic->getAllProcessorDescriptions())
-    if (each.SchedModel->hasInstrSchedModel() && !each.SchedModel->isOutOfOrder())
-      cpus[each.Key] = models.add(exporter.describeModel(*target->createMCSubtargetInfo(triple, each.Key, ""), mode));
+  std::map<const MCSchedModel *, int> described;
+  for (const SubtargetSubTypeKV &each : generic->getAllProcessorDescriptions()) {
+    if (!each.SchedModel->hasInstrSchedModel() || each.SchedModel->isOutOfOrder())
+      continue;
+    auto [entry, isNew] = described.try_emplace(each.SchedModel);
+    if (isNew)
+      entry->second = models.add(exporter.describeModel(*target->createMCSubtargetInfo(triple, each.Key, ""), mode));
+    cpus[each.Key] = entry->second;
+  }
 
   outs() << json::Value(json::Object{
       {"llvm", LLVM_VERSION_STRING},

@@ -1,0 +1,110 @@
+package target
+
+import (
+	"bytes"
+	"compress/gzip"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"slotwise/internal/llvmtest"
+	"slotwise/llvm"
+)
+
+var update = flag.Bool("update", false, "export the shipped descriptions again")
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func TestTheShippedDescriptionsAreWhatTheExporterWrites(t *testing.T) {
+	config := llvmtest.Tool(t, "llvm-config")
+	flags := strings.Fields(string(must(config.Run(t.Context(), nil, "--cxxflags", "--ldflags", "--libs"))(t)))
+	exporter := filepath.Join(t.TempDir(), "export")
+	must(llvmtest.Tool(t, "clang++").Run(t.Context(), nil, append([]string{"export/export.cpp", "-o", exporter}, flags...)...))(t)
+
+	// A later patch release may have the same tables.
+	tables := func(text []byte) []byte {
+		before, rest, _ := bytes.Cut(text, []byte(`"llvm":"`))
+		_, after, _ := bytes.Cut(rest, []byte(`"`))
+		return slices.Concat(before, after)
+	}
+	for name, triple := range map[string]string{"aarch64": "aarch64", "arm": "thumbv7em", "riscv": "riscv64"} {
+		fresh := must(llvm.Tool(exporter).Run(t.Context(), nil, triple))(t)
+		path := filepath.Join("descriptions", name+".jsonl.gz")
+		if *update {
+			var packed bytes.Buffer
+			writer := must(gzip.NewWriterLevel(&packed, gzip.BestCompression))(t)
+			must(writer.Write(fresh))(t)
+			must(0, writer.Close())(t)
+			must(0, os.WriteFile(path, packed.Bytes(), 0o666))(t)
+		}
+		stored := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path))(t))))(t)))(t)
+		if !bytes.Equal(tables(stored), tables(fresh)) {
+			t.Errorf("%s differs from this LLVM's; run this test with -update", path)
+		}
+	}
+}
+
+func TestEveryShippedModelReads(t *testing.T) {
+	for _, description := range []*Description{AArch64(), Arm(), RISCV()} {
+		if len(description.CPUs()) < 10 {
+			t.Errorf("the CPUs are %v", description.CPUs())
+		}
+		for _, cpu := range description.CPUs() {
+			must(description.Model(cpu))(t)
+		}
+	}
+}
+
+func TestRegistersOverlapAndShift(t *testing.T) {
+	arm := Arm()
+	if arm.Set("q1") != arm.Set("s4", "s5", "d3") || AArch64().Set("w8") != AArch64().Set("x8") {
+		t.Error("a register is not the sum of its parts")
+	}
+	if got := arm.Classes["DPR"].Shifted(arm.Registers["d1"], 4); got != arm.Registers["d3"] {
+		t.Errorf("two places after d1 is %v", got)
+	}
+	if got := arm.Classes["DPR"].Shifted(arm.Registers["d1"], 1); got != nil {
+		t.Errorf("%s straddles d1 and d2", got.Name)
+	}
+}
+
+func TestATimingCanDependOnAnOperand(t *testing.T) {
+	model := must(AArch64().Model("cortex-a55"))(t)
+	add := AArch64().Opcodes["ADDXrs"]
+	kind := model.Timing(add, func(int) int64 { return 0 }).Writes[0].Kind
+	advance := func(shift int64) int { return model.Timing(add, func(int) int64 { return shift }).Advance(1, kind) }
+	if plain, shifted := advance(0), advance(3); plain != 2 || shifted != 1 {
+		t.Errorf("an operand is forwarded %d cycles, and %d if it is shifted", plain, shifted)
+	}
+}
+
+func TestABrokenDescriptionIsRefused(t *testing.T) {
+	const header = `{"opcodes": ["ADD"], "opcode_forms": [0], "forms": [{}], "cpus": {"dsp": 0}}` + "\n"
+	for text, want := range map[string]string{
+		`{"opcodes": ["ADD"]}`:                           "line 1: 1 opcodes have 0 forms",
+		`{"registers": [{"name": "r", "units": [256]}]}`: "line 1: register r has unit 256",
+		header:                             "line 2, which is missing",
+		header + `{"opcode_timings": [0]}`: "line 2: the issue width",
+		header + `{"issue_width": 1, "opcode_timings": [3]}`: "line 2: there is no timing 3",
+	} {
+		description, err := Parse([]byte(text))
+		if err == nil {
+			_, err = description.Model("dsp")
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("for %s, got %v and want %q", text, err, want)
+		}
+	}
+}
