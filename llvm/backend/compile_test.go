@@ -103,7 +103,8 @@ func locatedVariables(t *testing.T, object []byte) int {
 	reader := must(must(elf.NewFile(bytes.NewReader(object)))(t).DWARF())(t).Reader()
 	count := 0
 	for entry := must(reader.Next())(t); entry != nil; entry = must(reader.Next())(t) {
-		if entry.Val(dwarf.AttrLocation) != nil || entry.Val(dwarf.AttrConstValue) != nil {
+		isVariable := entry.Tag == dwarf.TagVariable || entry.Tag == dwarf.TagFormalParameter
+		if isVariable && (entry.Val(dwarf.AttrLocation) != nil || entry.Val(dwarf.AttrConstValue) != nil) {
 			count++
 		}
 	}

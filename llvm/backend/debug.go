@@ -118,6 +118,21 @@ func (r *region) registerAt(register *target.Register, id, seenBefore, time int3
 	return register
 }
 
+// recordsOf returns the records that name one result of a node, to stand straight after it.
+// In a pipelined loop a variable then shows its latest value, of whichever iteration.
+func (r *region) recordsOf(n int32) []*op {
+	var ops []*op
+	for _, d := range r.debug {
+		for _, id := range d.values {
+			if len(d.values) == 1 && r.values[id].def == n {
+				d.before = max(d.before, n+1)
+				ops = append(ops, r.relocated(&d, r.time[n]+1))
+			}
+		}
+	}
+	return ops
+}
+
 // withoutLocations returns the region's records with every location that it may change left out.
 func (r *region) withoutLocations() []*op {
 	var ops []*op

@@ -12,6 +12,8 @@ type path struct {
 	r     *region
 	ops   []*op
 	added map[target.Unit]int64 // to each induction register so far
+
+	isMute bool // it tells a debugger nothing, since its dead ops will be dropped
 }
 
 func (r *region) newPath() *path { return &path{r: r, added: map[target.Unit]int64{}} }

@@ -46,6 +46,9 @@ func (p *path) round(round, last int32) {
 		n := r.order[r.place(r.start()+at)]
 		if iteration := round - r.stage(n); 0 <= iteration && iteration <= last {
 			p.add(n, iteration)
+			if !p.isMute {
+				p.ops = append(p.ops, r.recordsOf(n)...)
+			}
 		}
 	}
 }
@@ -92,6 +95,7 @@ func (r *region) commitPipeline() *block {
 		}
 		if round < stages-1 {
 			leaving := main.fork()
+			leaving.isMute, leaving.ops = true, r.withoutLocations()
 			for later := range stages - 1 {
 				leaving.round(round+1+later, round)
 			}
