@@ -56,8 +56,8 @@ func (s *session) collect(ctx context.Context, receipt *queue.Receipt) {
 	if json.Unmarshal(get(shelf, receipt.Scores), &a.scores) != nil {
 		a.scores = nil
 	}
-	if json.Unmarshal(get(aside, receipt.Records), &a.records) != nil {
-		a.records = nil
+	if progress, err := schema.DecodeProgress(get(aside, receipt.Records)); err == nil {
+		a.records = progress.Records
 	}
 	if errors.Is(err, queue.ErrMissing) {
 		receipt.Lost = true

@@ -117,3 +117,26 @@ func TestHaltingASweepThatHasFinishedChangesNothing(t *testing.T) {
 	c.settle()
 	c.expect("finished 2", "SELECT state, iterations_done FROM sweeps")
 }
+
+func TestATrialThatIsSlowToFreezeHoldsUpNoOtherSweep(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	coordinator := c.newCoordinator(Config{})
+	reached, thawed := make(chan struct{}, 10), make(chan struct{})
+	coordinator.config.Restore = func(sources map[string][]byte) Freeze {
+		return func(params schema.Params) (schema.Frozen, error) {
+			reached <- struct{}{}
+			<-thawed
+			return toyRestore(sources)(params)
+		}
+	}
+	c.background(coordinator.Run)
+	c.worker(toyDo, worker.Config{Slots: 2})
+	c.submit("name: slow\nmethod: bayes\nlookahead: 1\nparameters: {iterations: {value: 1}, depth: {values: [1, 2]}}")
+	<-reached
+	c.submit(grid("other", "1", "iterations: {value: 2}"))
+	c.await("other finished; slow running", "SELECT sweep, state FROM sweeps ORDER BY 1")
+	close(thawed)
+	c.settle()
+	c.expect("2", "SELECT finished FROM sweeps WHERE sweep = 'slow'")
+}

@@ -88,7 +88,7 @@ type Coordinator struct {
 	leastSpan time.Duration // the mean length of a span when the load is light
 
 	// Restoring one can take longer than a lease, so they outlast a session.
-	freezers map[store.SweepID]restored
+	freezers map[store.SweepID]*freezer
 
 	mutex   sync.Mutex
 	stats   Stats
@@ -104,7 +104,7 @@ func New(st *store.Store, conn *nats.Conn, config Config) *Coordinator {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	c := &Coordinator{
 		config: config, store: st, conn: conn,
-		freezers: map[store.SweepID]restored{}, problem: errors.New("starting"),
+		freezers: map[store.SweepID]*freezer{}, problem: errors.New("starting"),
 	}
 	c.leastSpan = c.linger()
 	return c

@@ -40,7 +40,7 @@ func (p *pool) window() int {
 		return 0
 	}
 	// A span is long, so a few that wait are enough, and many would keep another sweep waiting.
-	spare := p.slots / 32
+	spare := p.slots / 64
 	if p.sent > 0 {
 		spare = max(spare, p.slots*(p.sent-p.spans)/p.sent)
 	}

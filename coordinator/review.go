@@ -21,10 +21,11 @@ type review struct {
 	trials []search.Trial
 
 	// What it did.
-	changed  bool
-	runs     int
-	notices  []string
-	refusals []error // of configurations that could not be frozen, whose runs have failed
+	changed   bool
+	postponed bool
+	runs      int
+	notices   []string
+	refusals  []error // of configurations that could not be frozen, whose runs have failed
 }
 
 // read updates some of the trials from the database, or all.
@@ -43,16 +44,16 @@ func (v *review) read(ctx context.Context, numbers []int, all bool) error {
 	return err
 }
 
-// decide applies the search's actions. It calls freezer only if there are trials to start.
-func (v *review) decide(ctx context.Context, freezer func() (Freeze, error)) error {
+// decide applies the search's actions. If prepare has no Freeze yet for the trials to start, they are postponed.
+func (v *review) decide(ctx context.Context, prepare func([]search.Trial) (Freeze, error)) error {
 	for {
 		actions := search.Decide(v.sweep.Definition, v.trials, v.check)
 		v.change(actions.Change)
 		if len(actions.Start) == 0 {
 			return nil
 		}
-		freeze, err := freezer()
-		if err != nil {
+		freeze, err := prepare(actions.Start)
+		if v.postponed = freeze == nil; v.postponed {
 			return err
 		}
 		refusals := len(v.refusals)

@@ -28,7 +28,7 @@ import (
 
 var (
 	slotCount      = flag.Int("slots", 1000, "BenchmarkSlots: the slots, which get twice as many runs")
-	slotIterations = flag.Int("iterations", 200, "BenchmarkSlots: the length of a run")
+	slotIterations = flag.Int("iterations", 300, "BenchmarkSlots: the length of a run")
 	slotGrain      = flag.String("grain", string(Auto), "BenchmarkSlots: the coordinator's grain")
 )
 

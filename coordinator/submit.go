@@ -68,7 +68,7 @@ func Submit(ctx context.Context, st *store.Store, submission Submission) (Submit
 			return err
 		}
 		if !sweep.Cancelled {
-			if err := v.decide(ctx, func() (Freeze, error) { return freeze, nil }); err != nil {
+			if err := v.decide(ctx, func([]search.Trial) (Freeze, error) { return freeze, nil }); err != nil {
 				return err
 			}
 		}

@@ -36,12 +36,6 @@ type sweep struct {
 // maxCounted is where the count of a sweep's ready runs stops. So many outnumber the slots.
 const maxCounted = 1 << 14
 
-// restored is a Freeze, and the number of sources that it was made from. A sweep only gains sources.
-type restored struct {
-	freeze  Freeze
-	sources int
-}
-
 // refresh brings the session in line with what commands have done to the sweeps that have work.
 func (c *commit) refresh(ctx context.Context, busy map[store.SweepID]store.Attention) error {
 	former := map[int64]*job{}
@@ -140,20 +134,20 @@ func (c *commit) load(ctx context.Context, id store.SweepID, former map[int64]*j
 // reviewAll lets each search that has news decide what follows.
 func (c *commit) reviewAll(ctx context.Context) error {
 	for _, s := range c.sweeps {
-		if s.held || !s.stale && len(s.rested) == 0 {
+		if s.held || c.freezers[s.ID].busy() || !s.stale && len(s.rested) == 0 {
 			continue
 		}
-		if s.ID != store.Heuristics && !s.Cancelled {
-			if err := c.review(ctx, s); err != nil {
-				return err
-			}
+		if s.ID == store.Heuristics || s.Cancelled {
+			s.stale = false
+		} else if err := c.review(ctx, s); err != nil {
+			return err
 		}
 		c.write()
 		ready, err := c.tx.CountReady(ctx, s.ID, maxCounted)
 		if err != nil {
 			return err
 		}
-		s.stale, s.rested, s.ready, s.drained = false, nil, ready, ready == 0
+		s.rested, s.ready, s.drained = nil, ready, ready == 0
 		c.measureDemand()
 	}
 	return nil
@@ -168,9 +162,11 @@ func (c *commit) review(ctx context.Context, s *sweep) error {
 	if err := v.read(ctx, s.rested, s.stale); err != nil {
 		return err
 	}
-	if err := v.decide(ctx, func() (Freeze, error) { return c.freezer(ctx, s) }); err != nil {
+	prepare := func(trials []search.Trial) (Freeze, error) { return c.prepare(ctx, s, len(v.trials), trials) }
+	if err := v.decide(ctx, prepare); err != nil {
 		return err
 	}
+	s.stale = v.postponed
 	for _, refusal := range v.refusals {
 		c.config.Logger.Warn("a trial cannot start", "sweep", s.Name, "error", refusal)
 	}
@@ -185,19 +181,6 @@ func (c *commit) review(ctx context.Context, s *sweep) error {
 		}
 	}
 	return nil
-}
-
-func (c *commit) freezer(ctx context.Context, s *sweep) (Freeze, error) {
-	count, err := c.tx.CountSources(ctx, s.ID)
-	if known, ok := c.freezers[s.ID]; err != nil || ok && known.sources == count {
-		return known.freeze, err
-	}
-	sources, err := c.tx.Sources(ctx, s.ID)
-	if err != nil {
-		return nil, err
-	}
-	c.freezers[s.ID] = restored{c.config.Restore(sources), count}
-	return c.freezers[s.ID].freeze, nil
 }
 
 // admit gives jobs to more runs while the workers have room, and to every sweep that has less than
@@ -258,7 +241,7 @@ func (c *commit) admit(ctx context.Context) error {
 // conclude scores the winners of each sweep that has nothing else to do, and then lets it go.
 func (c *commit) conclude(ctx context.Context) (err error) {
 	c.sweeps = slices.DeleteFunc(c.sweeps, func(s *sweep) bool {
-		if err != nil || s.held || s.jobs > 0 || !s.drained || len(s.rested) > 0 {
+		if err != nil || s.held || s.stale || s.jobs > 0 || !s.drained || len(s.rested) > 0 {
 			return false
 		}
 		c.write()

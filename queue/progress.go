@@ -1,8 +1,6 @@
 package queue
 
 import (
-	"encoding/json"
-
 	"github.com/nats-io/nats.go"
 
 	"slotwise/schema"
@@ -12,7 +10,7 @@ const progressSubject = "slotwise.progress"
 
 // Tell sends a span's progress to the coordinator, if there is one and the message is not too large.
 func (q *Queue) Tell(progress *schema.Progress) {
-	if data, err := json.Marshal(progress); err == nil {
+	if data, err := progress.Encode(); err == nil {
 		_ = q.conn.Publish(progressSubject, data) // the span's result repeats it
 	}
 }
@@ -20,9 +18,8 @@ func (q *Queue) Tell(progress *schema.Progress) {
 // OnProgress passes on what workers Tell, until stop is called.
 func (q *Queue) OnProgress(accept func(*schema.Progress)) (stop func(), err error) {
 	return q.subscribe(progressSubject, func(message *nats.Msg) {
-		var progress schema.Progress
-		if json.Unmarshal(message.Data, &progress) == nil {
-			accept(&progress)
+		if progress, err := schema.DecodeProgress(message.Data); err == nil {
+			accept(progress)
 		}
 	})
 }

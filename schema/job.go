@@ -51,7 +51,7 @@ type Result struct {
 	Model   string             `json:"model,omitempty"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 
-	// A span gives its last checkpoint as State, and these blobs on the shelf aside. Records is in JSON.
+	// A span gives its last checkpoint as State, and these blobs on the shelf aside. Records is an encoded Progress.
 	Records       Hash `json:"records,omitempty"`
 	Best          Hash `json:"best,omitempty"`
 	BestIteration int  `json:"best_iteration,omitempty"`

@@ -1,6 +1,10 @@
 package schema
 
-import "time"
+import (
+	"bytes"
+	"encoding/gob"
+	"time"
+)
 
 // Span asks one worker for many whole iterations of a run, with their evaluations. It stands for the
 // jobs that would make them one by one, and nothing passes between those but in the worker's memory.
@@ -9,7 +13,7 @@ import "time"
 // Its job's Work has the first iteration, which is 0 for Init, and the state to start from.
 type Span struct {
 	Last   int           `json:"last"`   // the iteration to end at, at the latest
-	Length time.Duration `json:"length"` // no iteration starts after this long
+	Length time.Duration `json:"length"` // after which it ends, unless Last is near
 
 	Evaluate []int `json:"evaluate,omitempty"` // the iterations to evaluate, on Work.Target
 
@@ -29,17 +33,30 @@ const (
 
 // Record is all that one iteration of a span gave, but for its checkpoint.
 type Record struct {
-	Iteration int                `json:"iteration"`
-	Model     string             `json:"model"`
-	Metrics   map[string]float64 `json:"metrics,omitempty"`
+	Iteration int
+	Model     string
+	Metrics   map[string]float64
 
 	// Of its evaluation, if it had one.
-	Scores       *Scores            `json:"scores,omitempty"`
-	ScoreMetrics map[string]float64 `json:"score_metrics,omitempty"`
+	Scores       *Scores
+	ScoreMetrics map[string]float64
 }
 
-// Progress has the latest records of a span that goes on. It may be lost, since the result repeats them.
+// Progress has some records of a span. Those sent while it goes on may be lost, since its result has them all.
 type Progress struct {
-	Job     int64    `json:"job"`
-	Records []Record `json:"records"`
+	Job     int64
+	Records []Record
+}
+
+// Encode returns the progress as it travels. With a thousand slots, JSON would take a quarter of the CPU.
+func (p *Progress) Encode() ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(p)
+	return data.Bytes(), err
+}
+
+// DecodeProgress reads what Encode wrote.
+func DecodeProgress(data []byte) (*Progress, error) {
+	var progress Progress
+	return &progress, gob.NewDecoder(bytes.NewReader(data)).Decode(&progress)
 }

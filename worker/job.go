@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -136,10 +135,15 @@ func (w *Worker) reserve(ctx context.Context, work *schema.Work, result *schema.
 
 func checkFinite(output *schema.Output) error {
 	bad := func(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
-	for _, name := range slices.Sorted(maps.Keys(output.Metrics)) {
-		if value := output.Metrics[name]; bad(value) {
-			return fmt.Errorf("the metric %q is %v: %w", name, value, errNotFinite)
+	var names []string
+	for name, value := range output.Metrics {
+		if bad(value) {
+			names = append(names, name)
 		}
+	}
+	if names != nil {
+		name := slices.Min(names)
+		return fmt.Errorf("the metric %q is %v: %w", name, output.Metrics[name], errNotFinite)
 	}
 	if scores := output.Scores; scores != nil {
 		for _, values := range [][]float64{scores.Cycles, scores.HeuristicCycles, scores.LowerBounds} {
@@ -157,7 +161,7 @@ func (w *Worker) shelve(ctx context.Context, job *schema.Job, output *outcome, r
 	if output.Scores != nil {
 		scores, err = json.Marshal(output.Scores)
 	} else if output.records != nil {
-		records, err = json.Marshal(output.records)
+		records, err = (&schema.Progress{Job: job.ID, Records: output.records}).Encode()
 	}
 	if err != nil {
 		return err

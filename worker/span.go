@@ -50,8 +50,7 @@ func (w *Worker) runSpan(ctx context.Context, do Do, job *heldJob, inputs map[sc
 		if record.Scores != nil {
 			scores += len(record.Scores.Regions)
 		}
-		elapsed := time.Since(began)
-		timeIsUp := elapsed >= s.Length || elapsed+time.Since(started) > schema.MaxSpan
+		timeIsUp := s.timeIsUp(time.Since(began), time.Since(started), s.Last-iteration)
 		if iteration >= s.Last || timeIsUp || scores > maxSpanScores || job.cut.Load() {
 			return s.outcome(), nil
 		}
@@ -60,6 +59,16 @@ func (w *Worker) runSpan(ctx context.Context, do Do, job *heldJob, inputs map[sc
 			told, toldAt = len(s.records), time.Now()
 		}
 	}
+}
+
+// timeIsUp reports whether the span should end with some iterations left, given the time of the latest.
+// It runs on past its length if that saves a short span, whose checkpoint would cost as much as any.
+func (s *span) timeIsUp(elapsed, pace time.Duration, left int) bool {
+	rest := pace * time.Duration(left)
+	if elapsed < s.Length {
+		return elapsed+pace > schema.MaxSpan
+	}
+	return elapsed+rest > min(s.Length*3/2, schema.MaxSpan)
 }
 
 // iterate makes and records an iteration's checkpoint, and then evaluates it if that is asked for.
