@@ -27,8 +27,9 @@ type builder struct {
 	starts   map[int]int
 	jumps    map[int]int // ops whose k is still a block's number
 
-	in    *mir.Instruction
-	facts *facts // of what it loads or stores
+	in        *mir.Instruction
+	apartFrom int    // see access.packet; 0 for none
+	facts     *facts // of what it loads or stores
 
 	constants   map[uint64]cell
 	temporaries []cell
@@ -313,7 +314,10 @@ func (b *builder) access(size, align int64, first bool) uint64 {
 	if b.facts == nil && b.analysis != nil {
 		b.facts = b.analysis.describe(b.in)
 	}
-	b.accesses = append(b.accesses, access{size: size, align: align, first: first, facts: b.facts})
+	b.accesses = append(b.accesses, access{
+		size: size, align: align, first: first, facts: b.facts,
+		stack: b.old[b.registers[b.stackPointer].units[0]], packet: b.apartFrom, place: len(b.ops),
+	})
 	return uint64(len(b.accesses) - 1)
 }
 

@@ -59,7 +59,12 @@ type access struct {
 	size  int64
 	align int64 // what the hardware demands of the address
 	first bool  // it is at the start of what its instruction touches
+	stack cell  // holds the stack pointer as it was before the instruction, or its packet
 	facts *facts
+
+	// A packet's load runs before its store. If llc lists them the other way round, it knows that they are apart.
+	// Both then have the same packet, which is not 0. place is the index of the access's op.
+	packet, place int
 }
 
 // effect is a call, a return, or an instruction whose meaning is unknown.

@@ -67,12 +67,13 @@ type frame struct {
 
 type slot struct {
 	extent
-	spill bool
+	spill     bool
+	immutable bool // an argument that nothing overwrites
 }
 
 var (
 	frameSize   = regexp.MustCompile(`stackSize: +(\d+)`)
-	frameObject = regexp.MustCompile(`\{ id: (\d+),[^}]*?type: ([\w-]+),\s+offset: (-?\d+),(?:\s+size: (\d+),)?\s+alignment: (\d+)`)
+	frameObject = regexp.MustCompile(`\{ id: (\d+),[^}]*?type: ([\w-]+),\s+offset: (-?\d+),(?:\s+size: (\d+),)?\s+alignment: (\d+)([^}]*)`)
 )
 
 func atoi(text string) int64 {
@@ -89,7 +90,7 @@ func readFrame(f *mir.Function) frame {
 	fixed, others, _ := strings.Cut(objects, "\nstack:")
 	for prefix, text := range map[string]string{"%fixed-stack.": fixed, "%stack.": others} {
 		for _, match := range frameObject.FindAllStringSubmatch(text, -1) {
-			s := slot{extent{atoi(match[4]), atoi(match[5])}, match[2] == "spill-slot"}
+			s := slot{extent{atoi(match[4]), atoi(match[5])}, match[2] == "spill-slot", strings.Contains(match[6], "isImmutable: true")}
 			if result.slots[prefix+match[1]] = s; prefix == "%fixed-stack." {
 				result.arguments = max(result.arguments, atoi(match[3])+s.size)
 			}
@@ -216,6 +217,7 @@ func (a *analysis) locate(f *facts, pointer string) []object {
 		parts := strings.SplitN(pointer, ".", 3)
 		o := object{name: parts[0] + "." + parts[1], kind: frameSlot}
 		s := a.frame.slots[o.name]
+		o.constant = s.immutable && !s.spill
 		if f.within = s.extent; s.spill {
 			o.kind = spillSlot
 		}

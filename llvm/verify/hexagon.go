@@ -96,7 +96,7 @@ func (f *hexagonForm) phase(inOrder bool) int {
 		return releasing
 	case f.code.Has(isa.Store), inOrder && f.code.Has(isa.Load):
 		return storing
-	case f.code.Has(isa.DotNew):
+	case f.code.Has(isa.DotNew | isa.Load): // so that loads keep their order
 		return computingOnNew
 	}
 	return computing
@@ -117,6 +117,9 @@ func decodeHexagon(b *builder, instructions []*mir.Instruction) {
 				p.members = append(p.members, member{each, form, form.phase(inOrder)})
 			}
 		}
+		if b.apartFrom = 0; !inOrder && p.listsStoreFirst() {
+			b.apartFrom = len(b.ops) + 1
+		}
 		p.decode(bundled)
 	}
 }
@@ -132,6 +135,12 @@ type packet struct {
 // written is a result of one of a packet's instructions, and the condition on which it is written.
 type written struct {
 	unit, condition cell
+}
+
+// listsStoreFirst reports whether llc has put a load after a store in the packet.
+func (p *packet) listsStoreFirst() bool {
+	store := slices.IndexFunc(p.members, func(m member) bool { return m.phase == storing })
+	return store >= 0 && slices.ContainsFunc(p.members[store:], func(m member) bool { return m.phase < storing && m.memory != nil })
 }
 
 func (p *packet) decode(instructions []*mir.Instruction) {

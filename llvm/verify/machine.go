@@ -43,7 +43,10 @@ func (m *machine) failf(format string, args ...any) {
 	}
 }
 
-func (m *machine) stack() uint64 { return m.cells[m.stackUnit] }
+// stacks returns the stack pointer before and after the instruction that makes an access.
+func (m *machine) stacks(a *access) [2]uint64 {
+	return [2]uint64{m.cells[a.stack], m.cells[m.stackUnit]}
+}
 
 // run goes from the function's entry, for at most so many steps.
 func (m *machine) run(w world, limit int) {

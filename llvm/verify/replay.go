@@ -110,7 +110,7 @@ func (r *replay) store(m *machine, a *access, address, value uint64) {
 		m.failf("stores another value than the original")
 	case index < 0:
 		m.failf("stores where the original does not")
-	case r.outsideFrame(m, &r.events[index].touch):
+	case outsideFrame(m, a, &r.events[index].touch):
 		m.failf("stores to the stack outside the frame")
 	default:
 		if r.events[index].align < a.align {
@@ -121,16 +121,23 @@ func (r *replay) store(m *machine, a *access, address, value uint64) {
 }
 
 // outsideFrame reports whether an access of the original is now made where a signal handler can overwrite it.
-func (r *replay) outsideFrame(m *machine, original *touch) bool {
-	stack := m.stack()
-	if stack == original.stack {
+func outsideFrame(m *machine, a *access, original *touch) bool {
+	stacks := m.stacks(a)
+	return outside(m, stacks[0], original) && outside(m, stacks[1], original)
+}
+
+func outside(m *machine, stack uint64, original *touch) bool {
+	if stack == original.stacks[0] || stack == original.stacks[1] {
 		return false
 	}
-	if above, related := near(stack, original.address); related {
-		was, _ := near(original.stack, original.address)
-		return above < 0 && was >= 0
+	isBelow := func(stack uint64) bool {
+		above, related := near(stack, original.address)
+		return related && above < 0
 	}
-	if grown, related := near(stack, original.stack); related {
+	if _, related := near(stack, original.address); related {
+		return isBelow(stack) && (!isBelow(original.stacks[0]) || !isBelow(original.stacks[1]))
+	}
+	if grown, related := near(stack, original.stacks[0]); related {
 		return original.inFrame && grown < 0
 	}
 	return original.inFrame && stack == m.initial[m.stackUnit] || original.dynamic
@@ -140,7 +147,7 @@ func (r *replay) load(m *machine, a *access, address uint64) uint64 {
 	at := span{address, a.size}
 	s := r.sites[at]
 	ordered := r.owed(s, orderedLoad, func(int) bool { return true })
-	plain := r.match(m, s)
+	plain := r.match(m, a, s)
 	if ordered >= 0 {
 		e := &r.events[ordered]
 		if plain == nil || (plain.done || plain.step > e.step) && r.blocker(ordered) == nil {
@@ -177,7 +184,7 @@ func (r *replay) obstacle(load *touch) *event {
 }
 
 // match returns a load of the original that reads what is at a site now, or nil. It prefers one not yet done.
-func (r *replay) match(m *machine, s *site) *touch {
+func (r *replay) match(m *machine, a *access, s *site) *touch {
 	if s == nil {
 		return nil
 	}
@@ -187,7 +194,7 @@ func (r *replay) match(m *machine, s *site) *touch {
 	for i := s.unused; i < len(s.loads); i++ {
 		load := &r.loads[s.loads[i]]
 		e := r.obstacle(load)
-		if e == nil && !r.outsideFrame(m, load) {
+		if e == nil && !outsideFrame(m, a, load) {
 			return load
 		}
 		if e != nil && e.done && i == s.unused { // the rewritten code has dropped it
@@ -195,7 +202,7 @@ func (r *replay) match(m *machine, s *site) *touch {
 		}
 	}
 	for _, index := range slices.Backward(s.loads[:s.unused]) {
-		if load := &r.loads[index]; r.obstacle(load) == nil && !r.outsideFrame(m, load) {
+		if load := &r.loads[index]; r.obstacle(load) == nil && !outsideFrame(m, a, load) {
 			return load
 		}
 	}

@@ -13,13 +13,14 @@ type touch struct {
 	span
 	*facts
 	value   uint64
-	align   int64  // that its address is known to have
-	stack   uint64 // the stack pointer then
+	align   int64 // that its address is known to have
+	stacks  [2]uint64
 	step    int
 	effects int // how many came before it
 	events  int // likewise
 	op      *op
-	done    bool // the rewritten code has made it too
+	by      *access // nil for an effect
+	done    bool    // the rewritten code has made it too
 }
 
 type eventKind uint8
@@ -92,11 +93,12 @@ func (t *trace) site(at span) *site {
 }
 
 func (t *trace) touch(m *machine, at span, f *facts) touch {
-	return touch{span: at, facts: f, stack: m.stack(), step: m.steps, effects: len(t.effects), events: len(t.events), op: m.at}
+	return touch{span: at, facts: f, step: m.steps, effects: len(t.effects), events: len(t.events), op: m.at}
 }
 
 func (t *trace) touchBy(m *machine, a *access, address uint64) touch {
 	made := t.touch(m, span{address, a.size}, a.facts)
+	made.by, made.stacks = a, m.stacks(a)
 	if made.align = a.align; a.first {
 		made.align = max(a.align, a.facts.statedAlign)
 		t.learn(a.facts, address)
@@ -196,7 +198,13 @@ func (t *trace) declare(m *machine, scopes []string) {
 
 // clobbers reports whether an event and a plain load must keep their order.
 func (t *trace) clobbers(e *event, load *touch) bool {
-	return !load.constant && (e.kind != orderedLoad || e.fence) && t.meet(&e.touch, load)
+	return !load.constant && (e.kind != orderedLoad || e.fence) && t.meet(&e.touch, load) && !packedApart(&e.touch, load)
+}
+
+// packedApart reports whether a store and a load are from one run of a packet that shows them to be apart.
+func packedApart(store, load *touch) bool {
+	return store.by != nil && store.by.packet != 0 && store.by.packet == load.by.packet &&
+		load.step < store.step && store.step-load.step <= store.by.place-load.by.place
 }
 
 // conflict reports whether two events must keep their order.
