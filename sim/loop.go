@@ -65,7 +65,8 @@ func (r *Region) Sources() (map[string]Carried, error) {
 			return nil, r.Errorf("carried value %q is defined twice; give each definition its own name", c.Value)
 		}
 		if _, filed := r.Files[c.Value]; filed {
-			return nil, r.Errorf(`"files" names carried value %q, which is in the file of %q; name that`, c.Value, c.From)
+			return nil, r.Errorf(`"files" names carried value %q, which is in the file of %q; name that`,
+				c.Value, c.From)
 		}
 		c.Distance = max(c.Distance, 1)
 		given[c.Value] = c
@@ -110,11 +111,12 @@ func (r *Region) checkLoop() error {
 func (r *Region) checkDep(i int, dep Dep) error {
 	switch count := len(r.Ops); {
 	case min(dep.From, dep.To) < 0 || max(dep.From, dep.To) >= count:
-		return r.Errorf("dependence %d joins ops %d and %d, but the ops are numbered from 0 to %d", i, dep.From, dep.To, count-1)
+		return r.Errorf("dependence %d joins ops %d and %d, but the ops are numbered from 0 to %d",
+			i, dep.From, dep.To, count-1)
 	case dep.Distance < 0 || dep.Distance > MaxDistance:
 		return r.Errorf("dependence %d: distance must be from 0 to %d, not %d", i, MaxDistance, dep.Distance)
 	case dep.Distance > 0 && !r.IsLoop():
-		return r.Errorf(`dependence %d has a distance, which needs a loop: give the region "carried", even if that is []`, i)
+		return r.Errorf(`dependence %d has a distance, which needs a loop: add "carried", even if that is []`, i)
 	case dep.From >= dep.To && dep.Distance == 0:
 		return r.Errorf("dependence %d leads from op %d back to op %d: a dependence cycle, or ops out of program order",
 			i, dep.From, dep.To)

@@ -31,7 +31,9 @@ func Loop(t *rapid.T, m *sim.Machine, maxOps int) *sim.Region {
 	count, pins := maxOps-between(t, 0, maxOps-1), oneIn(t, 8)
 	values := []string{"invariant"}
 	for i := range between(t, 0, 2) {
-		c := sim.Carried{Value: fmt.Sprint("old", i), From: fmt.Sprint("v", between(t, 0, count-1)), Distance: between(t, 0, 2)}
+		c := sim.Carried{
+			Value: fmt.Sprint("old", i), From: fmt.Sprint("v", between(t, 0, count-1)), Distance: between(t, 0, 2),
+		}
 		if i > 0 && oneIn(t, 4) {
 			c.From = "old0"
 		}

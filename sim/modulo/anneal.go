@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// The annealer's settings, tuned on loops of the built-in corpus's training sources. Odds are in 64ths.
+// The annealer's settings, tuned on loops compiled from the built-in corpus's sources. Odds are in 64ths.
 const (
 	temperature    = 3
 	clashWeight    = 14  // the cost of a unit too many of a resource, at first

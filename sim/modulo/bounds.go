@@ -24,35 +24,40 @@ const (
 
 // Bounds holds intervals below which no schedule fits.
 type Bounds struct {
-	Resources, Recurrence, Registers int32
+	Resources, Recurrence int32
+	Registers             int32 // 1 if they need no more than those two
 
 	II     int32 // the greatest of those, or more if a search has proved it
 	Cause  Cause
 	Reason string  // why II cannot be less, for people
+	Pool   []int32 // the resources whose demand is II, if any's is
 	Cycle  []int32 // the ops of the tightest recurrence
 }
 
 // raise takes a bound if it is greater than those so far.
 func (b *Bounds) raise(ii int32, cause Cause, format string, args ...any) {
 	if ii > b.II {
-		b.II, b.Cause, b.Reason = ii, cause, fmt.Sprintf(format, args...)
+		b.II, b.Cause, b.Reason, b.Pool = ii, cause, fmt.Sprintf(format, args...), nil
 	}
 }
 
-// bounds holds for schedules within some limits on registers. One such schedule has the interval most.
-func (l *Loop) bounds(limits []int32, most int32, recurrences []Recurrence) Bounds {
+// bounds holds for schedules within some limits on registers. It is given one such schedule.
+func (l *Loop) bounds(limits []int32, known Schedule, recurrences []Recurrence) Bounds {
 	b := Bounds{II: 1, Cause: ByResources, Reason: "an interval is at least one cycle", Resources: 1, Registers: 1}
 	for _, pool := range l.pools() {
 		work, units := l.demand(pool)
 		ii := int32(ceilDiv(work, max(units, 1)))
 		b.Resources = max(b.Resources, ii)
 		if ii > b.II {
-			b.raise(ii, ByResources, "an iteration holds %s for %d unit-cycles, and a cycle has %d", l.poolName(pool), work, units)
+			b.raise(ii, ByResources, "an iteration holds %s for %d unit-cycles, and a cycle has %d",
+				l.poolName(pool), work, units)
+			b.Pool = pool
 		}
 	}
 	for !newTable(l, b.Resources, nil).admits() {
 		b.Resources++
-		b.raise(b.Resources, ByResources, "at %d cycles, an op's reservations clash with its own next iteration", b.Resources-1)
+		b.raise(b.Resources, ByResources, "at %d cycles, an op's reservations clash with its own next iteration",
+			b.Resources-1)
 	}
 
 	tightest := slices.MaxFunc(recurrences, func(a, b Recurrence) int { return cmp.Compare(a.II(), b.II()) })
@@ -63,11 +68,18 @@ func (l *Loop) bounds(limits []int32, most int32, recurrences []Recurrence) Boun
 	// Stretching a schedule stretches its lifetimes alike, so whether they fit is monotonic in the interval.
 	for file, limit := range limits {
 		free := int64(limit - l.Invariants[file])
-		fits := func(ii int32) bool { return l.leastLifetimes(ii, int32(file)) <= free*int64(ii) }
+		fits := func(ii int32) bool { // any times that fit will do, and the least are slower to find
+			room := free * int64(ii)
+			return l.lifetimes(l.rescaled(known, ii, 0), int32(file)) <= room ||
+				l.leastLifetimes(ii, int32(file)) <= room
+		}
 		if least := b.II; limit < unlimited && !fits(least) {
-			ii := least + 1 + int32(sort.Search(int(most-least-1), func(i int) bool { return fits(least + 1 + int32(i)) }))
+			ii := least + 1 + int32(sort.Search(int(known.II-least-1), func(i int) bool {
+				return fits(least + 1 + int32(i))
+			}))
 			b.Registers = ii
-			b.raise(ii, ByRegisters, "at %d cycles, the values live for %d cycles in all, and %d registers are left beside the invariants",
+			b.raise(ii, ByRegisters, "at %d cycles, the values live for %d cycles in all, "+
+				"and %d registers are left beside the invariants",
 				ii-1, l.leastLifetimes(ii-1, int32(file)), free)
 		}
 	}
@@ -129,6 +141,12 @@ func (l *Loop) demand(pool []int32) (work, units int64) {
 		units += int64(l.Resources[r].Units)
 	}
 	return work, units
+}
+
+// Load is the share of a resource that an iteration must take at an interval.
+func (l *Loop) Load(resource, ii int32) float32 {
+	work, units := l.demand([]int32{resource})
+	return float32(work) / float32(max(units, 1)*int64(ii))
 }
 
 func (l *Loop) poolName(pool []int32) string {

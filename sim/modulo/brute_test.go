@@ -67,7 +67,7 @@ func TestExactAgreesWithBruteForce(t *testing.T) {
 			t.Fatal(err)
 		}
 		g := NewGoal(l)
-		if !g.result(g.Plain).Fits {
+		if !g.Result(g.Plain).Fits {
 			t.Skip()
 		}
 		result, _ := Exact(context.Background(), l, Options{})

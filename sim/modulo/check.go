@@ -19,7 +19,8 @@ type Verdict struct {
 
 // Check judges a modulo schedule by the rules of the machine and region files. It shares nothing with lowering
 // or the schedulers. It checks the kernel by arithmetic. Then it writes out the plain loop for enough iterations to
-// fill the pipeline, gives each op the cycle that prologue, kernel and epilogue run it in, and has sim.Check judge that.
+// fill the pipeline, gives each op the cycle that prologue, kernel and epilogue run it in,
+// and has sim.Check judge that.
 // The region must be one that Lower accepts.
 func Check(m *sim.Machine, r *sim.Region, s Schedule) (Verdict, error) {
 	const maxCycle = 1 << 28
@@ -118,7 +119,8 @@ func (c *checker) kernel() error {
 				}
 				cell := [2]int{use.Resource, row}
 				if held[cell] += use.Units; held[cell] > units {
-					return c.r.Errorf("illegal schedule: %d of %q are held in cycle %d of the kernel, and there is room for %d",
+					return c.r.Errorf("illegal schedule: %d of %q are held in cycle %d of the kernel, "+
+						"and there is room for %d",
 						held[cell], resource.Name, row, units)
 				}
 			}
@@ -150,7 +152,8 @@ func (c *checker) unrolled() error {
 		}
 		for _, dep := range c.r.Deps {
 			if before := k - dep.Distance; before >= 0 {
-				plain.Deps = append(plain.Deps, sim.Dep{From: before*n + dep.From, To: k*n + dep.To, Latency: dep.Latency})
+				plain.Deps = append(plain.Deps,
+					sim.Dep{From: before*n + dep.From, To: k*n + dep.To, Latency: dep.Latency})
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func newDraft(g *Goal, s Schedule) *draft {
 	for op, cycle := range s.Issue {
 		d.rows[op] = mod(cycle, s.II)
 		for _, value := range g.Writes[op] {
-			d.deaths[value] = g.Values[value].death(s.Issue, s.II)
+			d.deaths[value] = g.Values[value].Death(s.Issue, s.II)
 		}
 	}
 	for file, limit := range g.Limits {
@@ -129,7 +129,8 @@ func (d *draft) registers(file int32) (free, weight []int32) {
 	return d.table.Free[base:][:d.II], d.weight[base:][:d.II]
 }
 
-// extend lengthens a value's life by the cycles from one up to another, which may be earlier, and returns the change in cost.
+// extend lengthens a value's life by the cycles from one up to another, which may be earlier,
+// and returns the change in cost.
 func (d *draft) extend(value, from, to int32) int32 {
 	free, weight := d.registers(d.Values[value].File)
 	sign := int32(1)
@@ -213,7 +214,7 @@ func (d *draft) moveLives() int32 {
 		for _, read := range d.Reads[m.op] {
 			old, death := d.deaths[read.Value], cycle+read.Distance*d.II
 			if death < old && old == m.cycle+read.Distance*d.II {
-				death = d.Values[read.Value].death(d.Issue, d.II)
+				death = d.Values[read.Value].Death(d.Issue, d.II)
 			} else {
 				death = max(death, old)
 			}
@@ -259,7 +260,8 @@ func (d *draft) commit() {
 	d.moves, d.lives = d.moves[:0], d.lives[:0]
 }
 
-// addLifeCosts adds to costs[i], but for a constant, what the registers would cost with an op alone moved to cycle from+i.
+// addLifeCosts adds to costs[i], but for a constant, what the registers would cost with an op alone moved
+// to cycle from+i.
 // A step from one cycle to the next changes only that cycle's row, so the costs are running sums.
 func (d *draft) addLifeCosts(costs []int32, op, from int32) {
 	now := d.Issue[op]

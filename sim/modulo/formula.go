@@ -167,7 +167,8 @@ func (f *formula) limitIdle(resource int32) {
 		}
 		for range min(units, spare) {
 			lit := f.NewLits(1)
-			idle, unused = append(idle, sat.Term{Lit: lit, Weight: 1}), append(unused, sat.Term{Lit: lit.Not(), Weight: 1})
+			idle = append(idle, sat.Term{Lit: lit, Weight: 1})
+			unused = append(unused, sat.Term{Lit: lit.Not(), Weight: 1})
 			total++
 		}
 		f.AtMost(unused, total-int32(units))

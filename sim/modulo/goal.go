@@ -21,7 +21,7 @@ func NewGoal(l *Loop) *Goal {
 	for file, peak := range l.Registers(g.Plain) {
 		g.Limits[file] = max(g.Limits[file], peak)
 	}
-	g.Bounds = l.bounds(g.Limits, g.Plain.II, g.Recurrences)
+	g.Bounds = l.bounds(g.Limits, g.Plain, g.Recurrences)
 	return g
 }
 
@@ -71,7 +71,7 @@ func (l *Loop) sourceOrder() Schedule {
 	for r, resource := range l.Resources {
 		s.II = max(s.II, int32(ceilDiv(work[r], int64(max(resource.Units, 1)))))
 	}
-	for slices.Min(l.tableOf(s, nil).Free) < 0 {
+	for slices.ContainsFunc(l.tableOf(s, nil).Free, isNegative) {
 		s.II++
 	}
 	return s
@@ -87,7 +87,7 @@ func (l *Loop) tableOf(s Schedule, limits []int32) *Table {
 		for _, values := range l.Writes {
 			for _, value := range values {
 				v := &l.Values[value]
-				t.addLife(v.File, s.Issue[v.Def], v.death(s.Issue, s.II))
+				t.addLife(v.File, s.Issue[v.Def], v.Death(s.Issue, s.II))
 			}
 		}
 	}
@@ -97,9 +97,16 @@ func (l *Loop) tableOf(s Schedule, limits []int32) *Table {
 // Attempt looks for a schedule at one interval. It must meet the dependences, the resources and the goal's limits.
 type Attempt func(ii int32) (Schedule, bool)
 
+// longLoop is the size, in ops, past which a scheduler saves attempts at some cost in cycles.
+const longLoop = 256
+
 // Climb tries the intervals from the bound upward, and returns the first schedule that it gets, or else the plain one.
-// Steps grow with the interval and with the failures, so that a loop of any size takes few attempts.
+// Steps grow with the interval and with the failures. A long loop gets only a few attempts, whatever its size.
 func (g *Goal) Climb(ctx context.Context, attempt Attempt) (Result, error) {
+	if g.Len() > longLoop {
+		best := g.gallop(func() bool { return ctx.Err() == nil }, attempt)
+		return g.Result(best), ctx.Err()
+	}
 	const shareOfInterval, shareOfClimb = 64, 8
 	for ii := g.Bounds.II; ii < g.Plain.II; ii += max(1, ii/shareOfInterval, (ii-g.Bounds.II)/shareOfClimb) {
 		s, ok := attempt(ii)
@@ -107,14 +114,37 @@ func (g *Goal) Climb(ctx context.Context, attempt Attempt) (Result, error) {
 			return Result{}, err
 		}
 		if ok {
-			return g.result(s), nil
+			return g.Result(s), nil
 		}
 	}
-	return g.result(g.Plain), nil
+	return g.Result(g.Plain), nil
 }
 
-// result takes a schedule with as few stages as its rows and the limits allow.
-func (g *Goal) result(s Schedule) Result {
+// gallop triples its stride until an attempt succeeds, and then halves the last stride twice at most.
+func (g *Goal) gallop(more func() bool, attempt Attempt) Schedule {
+	const shareOfBound, halvings = 32, 2
+	best, failed := g.Plain, g.Bounds.II-1
+	finest := max(1, g.Bounds.II/shareOfBound)
+	for ii, stride := g.Bounds.II, finest; ii < best.II && more(); ii, stride = ii+stride, 3*stride {
+		if s, ok := attempt(ii); ok {
+			best = s
+		} else {
+			failed = ii
+		}
+	}
+	for i := 0; i < halvings && best.II-failed > 2*finest-1 && more(); i++ {
+		ii := (best.II + failed) / 2
+		if s, ok := attempt(ii); ok {
+			best = s
+		} else {
+			failed = ii
+		}
+	}
+	return best
+}
+
+// Result takes a legal schedule, with as few stages as its rows and the limits allow.
+func (g *Goal) Result(s Schedule) Result {
 	s = s.Clone()
 	s.normalise()
 	if s.Stages() > 1 {

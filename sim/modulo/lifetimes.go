@@ -20,13 +20,15 @@ type network struct {
 	work     int64
 }
 
-// A link that is a constraint requires time[to] ≥ time[from] + gap. Its reverse has room for the flow that it carries.
+// A link that is a constraint requires time[to] ≥ time[from] + gap.
+// Its reverse has room for the flow that it carries.
 type link struct{ to, gap, room, next int32 }
 
 // allFiles stands for the values of every register file.
 const allFiles = -1
 
-// newNetwork starts from legal times. Gap gives an edge's least difference, and reach how far past its op's time a use lies.
+// newNetwork starts from legal times. Gap gives an edge's least difference,
+// and reach how far past its op's time a use lies.
 func newNetwork(l *Loop, file int32, times []int32, gap func(Edge) int32, reach func(Use) int32) *network {
 	nodes := len(times) + len(l.Values)
 	n := &network{
@@ -67,8 +69,8 @@ func (n *network) constrain(from, to, gap int32) {
 // solve reports whether it reached the optimum in work that is about linear in the network's size.
 // If not, the times are still legal.
 func (n *network) solve() bool {
-	const workPerLink = 64
-	limit := workPerLink * int64(len(n.links)+1024)
+	const work, workPerLink = 50_000, 12
+	limit := work + workPerLink*int64(len(n.links))
 	for node := int32(len(n.time)) - 1; node >= 0; node-- {
 		for n.supply[node] > 0 {
 			if n.work > limit {
@@ -80,7 +82,8 @@ func (n *network) solve() bool {
 	return true
 }
 
-// augment sends one unit to the nearest node that lacks one, and delays the nodes that are nearer so that its path is tight.
+// augment sends one unit to the nearest node that lacks one, and delays the nodes that are nearer so that
+// its path is tight.
 func (n *network) augment(source int32) {
 	n.reached, n.heap = append(n.reached[:0], source), n.heap[:0]
 	n.distance[source] = 1
@@ -117,33 +120,29 @@ func (n *network) augment(source int32) {
 	}
 }
 
-// tightTimes returns issue cycles that meet the dependences, ignore resources, and make a file's lifetimes
-// least in sum. It reports whether they are proved so.
-func (l *Loop) tightTimes(ii, file int32) ([]int32, bool) {
-	gap := func(e Edge) int32 { return e.Latency - e.Distance*ii }
-	reach := func(u Use) int32 { return u.Distance * ii }
-	n := newNetwork(l, file, l.Depths(ii), gap, reach)
-	solved := n.solve()
-	return n.time[:l.Len()], solved
-}
-
-// TightTimes returns the issue cycles that would need the fewest registers on average if no resource were short.
-func (l *Loop) TightTimes(ii int32) []int32 {
-	times, _ := l.tightTimes(ii, allFiles)
-	return times
-}
-
-// leastLifetimes returns a number of register-cycles that every schedule at an interval needs of a file, without invariants.
+// leastLifetimes returns a number of register-cycles that every schedule at an interval needs of a file,
+// without invariants.
 func (l *Loop) leastLifetimes(ii, file int32) int64 {
-	times, solved := l.tightTimes(ii, file)
+	gap := func(e Edge) int32 { return e.Latency - e.Distance*ii }
+	n := newNetwork(l, file, l.Depths(ii), gap, func(u Use) int32 { return u.Distance * ii })
+	if n.solve() {
+		return l.lifetimes(Schedule{II: ii, Issue: n.time}, file)
+	}
 	var sum int64
 	for i := range l.Values {
-		switch v := &l.Values[i]; {
-		case v.Def == sim.None || v.File != file:
-		case solved:
-			sum += int64(v.death(times, ii) - times[v.Def])
-		default:
+		if v := &l.Values[i]; v.Def != sim.None && v.File == file {
 			sum += int64(l.shortestLife(v, ii))
+		}
+	}
+	return sum
+}
+
+// lifetimes sums those of a file's values in a schedule, without invariants.
+func (l *Loop) lifetimes(s Schedule, file int32) int64 {
+	var sum int64
+	for i := range l.Values {
+		if v := &l.Values[i]; v.Def != sim.None && v.File == file {
+			sum += int64(v.Death(s.Issue, s.II) - s.Issue[v.Def])
 		}
 	}
 	return sum

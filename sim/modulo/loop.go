@@ -49,6 +49,7 @@ type Edge struct{ From, To, Latency, Distance int32 }
 type Value struct {
 	Def, File int32
 	Uses      []Use
+	Name      string // for people; it may be empty
 }
 
 // Use is a read of what a value was so many iterations before.
@@ -186,14 +187,16 @@ func (p *Problem) validate() error {
 	var distance int32
 	for i, e := range p.Edges {
 		if !isOp(e.From) || !isOp(e.To) || min(e.Latency, e.Distance) < 0 || e.Distance == 0 && e.From >= e.To {
-			return fmt.Errorf("edge %d, %+v, must join two ops, have no negative number, and lead forward or have a distance", i, e)
+			return fmt.Errorf("edge %d, %+v, must join two ops, have no negative number, "+
+				"and lead forward or have a distance", i, e)
 		}
 		wait[e.From] = max(wait[e.From], e.Latency)
 		distance = max(distance, e.Distance)
 	}
 	for i, v := range p.Values {
 		badUse := func(u Use) bool { return !isOp(u.Op) || u.Distance < 0 }
-		if v.Def != sim.None && !isOp(v.Def) || v.File < 0 || int(v.File) >= len(p.Files) || slices.ContainsFunc(v.Uses, badUse) {
+		if v.Def != sim.None && !isOp(v.Def) || v.File < 0 || int(v.File) >= len(p.Files) ||
+			slices.ContainsFunc(v.Uses, badUse) {
 			return fmt.Errorf("value %d names an op or a register file that the loop lacks", i)
 		}
 	}

@@ -33,7 +33,7 @@ func Lower(m *sim.Machine, r *sim.Region) (*Loop, error) {
 	for i, v := range g.Values {
 		if _, carried := sources[v.Name]; !carried && (v.Def != sim.None || len(g.Users(int32(i))) > 0) {
 			index[v.Name] = len(p.Values)
-			p.Values = append(p.Values, Value{Def: v.Def, File: v.File})
+			p.Values = append(p.Values, Value{Def: v.Def, File: v.File, Name: v.Name})
 		}
 	}
 	for op := range g.Len() {

@@ -10,12 +10,14 @@ import (
 
 	"slotwise/internal/simtest"
 	"slotwise/sim"
+	"slotwise/sim/corpus"
 	"slotwise/sim/modulo"
 )
 
 var schedulers = map[string]func(context.Context, *modulo.Loop) (modulo.Result, error){
 	"iterative": modulo.Iterative,
 	"swing":     modulo.Swing,
+	"repair":    modulo.Repair,
 	"auto":      modulo.Auto,
 	"exact": func(ctx context.Context, l *modulo.Loop) (modulo.Result, error) {
 		return modulo.Exact(ctx, l, modulo.Options{Work: 5 * modulo.WorkPerMillisecond})
@@ -35,20 +37,22 @@ func draw(t *rapid.T, maxOps int) (*sim.Machine, *sim.Region, *modulo.Loop) {
 
 func TestSchedulersPassTheChecker(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m, r, l := draw(t, rapid.SampledFrom([]int{6, 20, 120}).Draw(t, "size"))
+		m, r, l := draw(t, rapid.SampledFrom([]int{6, 12, 20, 80}).Draw(t, "size"))
 		plain, err := modulo.Check(m, r, modulo.NewGoal(l).Plain)
 		if err != nil {
 			t.Fatalf("source order: %v", err)
 		}
-		for _, name := range []string{"iterative", "swing", "auto", "exact"} {
+		for _, name := range []string{"iterative", "swing", "repair", "auto", "exact"} {
 			result, _ := schedulers[name](context.Background(), l)
 			verdict, err := modulo.Check(m, r, result.Schedule)
 			switch {
 			case err != nil:
 				t.Fatalf("%s: %v", name, err)
 			case verdict.Fits != result.Fits || plain.Fits && !verdict.Fits:
-				t.Fatalf("%s: fits is %v, by the checker %v, and in source order %v", name, result.Fits, verdict.Fits, plain.Fits)
-			case result.Bounds.II > result.II || slices.Min(result.Issue) != 0 || verdict.Stages != int(result.Stages()):
+				t.Fatalf("%s: fits is %v, by the checker %v, and in source order %v",
+					name, result.Fits, verdict.Fits, plain.Fits)
+			case result.Bounds.II > result.II || slices.Min(result.Issue) != 0 ||
+				verdict.Stages != int(result.Stages()):
 				t.Fatalf("%s: %+v, %+v", name, result, verdict)
 			}
 			for file, peak := range l.Registers(result.Schedule) {
@@ -116,7 +120,8 @@ func TestBoundsAndTheirReasons(t *testing.T) {
 			t.Fatal(err)
 		}
 		result, _ := modulo.Exact(t.Context(), l, modulo.Options{})
-		if b := result.Bounds; result.II != c.ii || !result.Optimal() || b.Cause != c.cause || !strings.Contains(b.Reason, c.reason) {
+		if b := result.Bounds; result.II != c.ii || !result.Optimal() || b.Cause != c.cause ||
+			!strings.Contains(b.Reason, c.reason) {
 			t.Errorf("%s: got %+v, want %d by %q", c.machine, result, c.ii, c.reason)
 		}
 	}
@@ -186,5 +191,48 @@ func TestSearchReordersALoopThatDoesNotFit(t *testing.T) {
 	}
 	if result, _ := modulo.Auto(t.Context(), l); !result.Optimal() || result.II != 4 {
 		t.Errorf("got %+v", result)
+	}
+}
+
+func TestChooseFindsAlternativesThatFit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m, r, l := draw(t, 10)
+		result, _ := modulo.Swing(context.Background(), l)
+		clear(result.Choices)
+		if !l.Choose(result.Schedule) {
+			t.Fatal("it found none")
+		}
+		if _, err := modulo.Check(m, r, result.Schedule); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestEqualIntervalsPreferFewerStages(t *testing.T) {
+	m, _ := sim.LoadMachine("dsp4")
+	var ours, theirs int32
+	for _, r := range corpus.BuiltinLoops(m, corpus.Eval, 30) {
+		l, _ := modulo.Lower(m, r)
+		searched, _ := modulo.Auto(t.Context(), l)
+		if repaired, _ := modulo.Repair(t.Context(), l); repaired.II == searched.II {
+			ours += searched.Stages()
+			theirs += repaired.Stages()
+		}
+	}
+	if ours >= theirs {
+		t.Errorf("auto has %d stages, and a scheduler that does not search for fewer %d", ours, theirs)
+	}
+}
+
+func TestLongLoopsStayNearTheBound(t *testing.T) {
+	m, _ := sim.LoadMachine("dsp4")
+	r := corpus.LongLoop(m, 1000, 1)
+	l, _ := modulo.Lower(m, r)
+	for name, schedule := range schedulers {
+		result, _ := schedule(t.Context(), l)
+		if verdict, err := modulo.Check(m, r, result.Schedule); err != nil || !verdict.Fits ||
+			4*result.II > 5*result.Bounds.II {
+			t.Errorf("%s: %d against a bound of %d, %+v, %v", name, result.II, result.Bounds.II, verdict, err)
+		}
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"slotwise/sim"
 )
 
-// A turn is an op's place in an order. One taken on the way up belongs before its successors, and else after its predecessors.
+// A turn is an op's place in an order. One taken on the way up belongs before its successors,
+// and else after its predecessors.
 type turn struct {
 	op     int32
 	upward bool
@@ -112,16 +113,20 @@ func (o *orderer) divide(sorted []int32) int32 {
 			tight = append(tight, int32(c))
 		}
 	}
-	slices.SortStableFunc(tight, func(a, b int32) int { return cmp.Compare(o.Recurrences[b].II(), o.Recurrences[a].II()) })
+	slices.SortStableFunc(tight, func(a, b int32) int {
+		return cmp.Compare(o.Recurrences[b].II(), o.Recurrences[a].II())
+	})
 	last := int32(min(len(tight), maxRounds))
 	o.set = slices.Repeat([]int32{last}, len(sorted))
 	below, above := make([]bool, len(sorted)), make([]bool, len(sorted))
 	for round, c := range tight[:last] {
 		for _, op := range sorted {
-			below[op] = below[op] || o.Component[op] == c || slices.ContainsFunc(o.Preds[op], func(a Arc) bool { return below[a.Op] })
+			below[op] = below[op] || o.Component[op] == c ||
+				slices.ContainsFunc(o.Preds[op], func(a Arc) bool { return below[a.Op] })
 		}
 		for _, op := range slices.Backward(sorted) {
-			above[op] = above[op] || o.Component[op] == c || slices.ContainsFunc(o.Succs[op], func(a Arc) bool { return above[a.Op] })
+			above[op] = above[op] || o.Component[op] == c ||
+				slices.ContainsFunc(o.Succs[op], func(a Arc) bool { return above[a.Op] })
 			if above[op] && below[op] {
 				o.set[op] = min(o.set[op], int32(round))
 			}

@@ -183,7 +183,7 @@ func (p *partial) rivals(rivals []int32, op, cycle int32, choice int, worth []in
 func (p *partial) finish() (Schedule, bool) {
 	const rounds = 4
 	for round := 0; p.excess(p.Schedule, p.Limits) > 0; round++ {
-		if round == rounds {
+		if round == rounds || round > 0 && p.hopeless() {
 			return Schedule{}, false
 		}
 		if round == 1 {
@@ -194,6 +194,16 @@ func (p *partial) finish() (Schedule, bool) {
 		}
 	}
 	return p.Schedule, true
+}
+
+// hopeless reports whether a schedule needs half as many registers again as there are.
+func (p *partial) hopeless() bool {
+	for file, peak := range p.Registers(p.Schedule) {
+		if peak-p.Limits[file] > max(p.Limits[file]/2, 2) {
+			return true
+		}
+	}
+	return false
 }
 
 // tighten delays each op that starts more lifetimes than it ends, and advances each that
@@ -217,8 +227,8 @@ func (p *partial) slide(op, step int32) bool {
 	if far == now || far == noEarly || far == noLate {
 		return false
 	}
-	before := p.lifetimes(op, now)
-	if p.lifetimes(op, far) >= before {
+	before := p.lifetimesAround(op, now)
+	if p.lifetimesAround(op, far) >= before {
 		return false
 	}
 	p.remove(op)
@@ -231,13 +241,13 @@ func (p *partial) slide(op, step int32) bool {
 	return cycle != now
 }
 
-// lifetimes sums those that an op affects, if it were in a cycle, but for a constant.
-func (p *partial) lifetimes(op, cycle int32) int64 {
+// lifetimesAround sums those that an op affects, if it were in a cycle, but for a constant.
+func (p *partial) lifetimesAround(op, cycle int32) int64 {
 	now := p.Issue[op]
 	p.Issue[op] = cycle
 	sum := -int64(cycle) * int64(len(p.Writes[op]))
 	for _, read := range p.Reads[op] {
-		sum += int64(p.Values[read.Value].death(p.Issue, p.II))
+		sum += int64(p.Values[read.Value].Death(p.Issue, p.II))
 	}
 	p.Issue[op] = now
 	return sum

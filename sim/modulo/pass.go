@@ -2,31 +2,15 @@ package modulo
 
 import (
 	"cmp"
+	"context"
 	"slices"
-
-	"slotwise/sim"
 )
 
 // MaxOptions is the most placements that a decision chooses among.
 const MaxOptions = 12
 
-// How a pass finds placements.
-const (
-	cellWeight = 16 // the cost of a unit too many, at first
-	cellStep   = 6  // what each turn in hand adds to that
-
-	mostHolders  = 4  // of an overfull cell
-	holderCycles = 3  // offered for each
-	holderReach  = 10 // cycles either way
-	holderBeyond = 3  // cycles outside its window
-	mostLives    = 6  // ops that start or end a lifetime in an overfull row
-	lifeReach    = 10 // cycles from that row
-	lifeBeyond   = 3  // cycles past it
-
-	pushCost   = 8  // the guess at what a cycle outside the window costs
-	returnCost = 10 // of going back to the previous cycle
-	restSteps  = 4  // for which an op that has moved is dearer to move again
-)
+// UnitCost is the cost of a unit too many in a cell that has not yet been in hand.
+const UnitCost = 16
 
 // Pass is one attempt at one interval, made one decision at a time. It starts from a draft in which every op has
 // a cycle that its dependences allow. Each decision takes the next overfull cell, of a resource or of a register file,
@@ -40,10 +24,14 @@ type Pass struct {
 	Budget int32
 	// Clash and Crowd are the units too many, summed over the cells of resources and of registers.
 	Clash, Crowd int32
+	// Cost is their sum, with each cell weighed by how often it has been in hand. At first a unit weighs UnitCost.
+	Cost int64
 
 	Moves    []int32 // by op: how often it has been placed anew
 	LastMove []int32 // by op: the step at which it last moved
 	previous []int32 // by op: its cycle before that
+
+	least, marked int64 // the least that has been overfull, and what that was at the last look
 
 	options []Option
 	holders []holder
@@ -51,28 +39,29 @@ type Pass struct {
 	costs   [2*holderReach + 1]int32
 }
 
-// Option is a placement, with what it would do.
-type Option struct {
-	Op, Shift int32
-	Twin      int32 // a like op that takes its row in exchange, or sim.None
-
-	Pushed                   int32 // the other ops that move
-	Clash, Crowd             int32 // the changes in the pass's counts
-	ClashWeight, CrowdWeight int32 // the same, with each cell weighed by how often it has been in hand
-	Life                     int32 // the change in the sum of lifetimes
-	Relief                   int32 // the units freed in the cell in hand
-	Before, After            int32 // the cycles by which the op could then move alone, each way
-	Returns                  bool  // whether it goes back to its previous cycle
-	Score                    int32 // a fixed estimate of its cost
+// Repair climbs through the intervals with one Pass for each, which always takes the option of the best Score.
+func Repair(ctx context.Context, l *Loop) (Result, error) {
+	g := NewGoal(l)
+	return g.Climb(ctx, func(ii int32) (Schedule, bool) {
+		p := NewPass(g, g.Draft(ii))
+		succeeded := p.Follow(ctx)
+		return p.Schedule(), succeeded
+	})
 }
 
-type ranked struct{ cycle, cost int32 }
+// Follow takes the option of the best Score until the pass ends, and reports whether it succeeded.
+func (p *Pass) Follow(ctx context.Context) bool {
+	for options := p.Options(); len(options) > 0 && ctx.Err() == nil; options = p.Options() {
+		p.Take(options[0])
+	}
+	return p.Succeeded()
+}
 
 // Draft returns a start for a pass: the plain schedule squeezed into an interval, with its lifetimes shortened.
 func (g *Goal) Draft(ii int32) Schedule {
 	p := &partial{Goal: g, Schedule: g.rescaled(g.Plain, ii, 0)}
 	for op := g.Len() - 1; op >= 0; op-- {
-		if _, late := p.window(op); late != noLate && p.lifetimes(op, late) < p.lifetimes(op, p.Issue[op]) {
+		if _, late := p.window(op); late != noLate && p.lifetimesAround(op, late) < p.lifetimesAround(op, p.Issue[op]) {
 			p.Issue[op] = late
 		}
 	}
@@ -84,12 +73,13 @@ func NewPass(g *Goal, start Schedule) *Pass {
 	d := newDraft(g, start.Clone())
 	p := &Pass{
 		d: d, roster: newRoster(d.table, d.Choices), Budget: BudgetRatio * g.Len(),
-		Moves: make([]int32, g.Len()), LastMove: slices.Repeat([]int32{-unlimited}, len(g.Ops)), previous: slices.Clone(d.Issue),
+		Moves: make([]int32, g.Len()), LastMove: slices.Repeat([]int32{-unlimited}, len(g.Ops)),
+		previous: slices.Clone(d.Issue),
 	}
 	for op, row := range d.rows {
 		p.roster.add(int32(op), row)
 	}
-	fill(d.weight, cellWeight)
+	fill(d.weight, UnitCost)
 	for cell, free := range d.table.Free {
 		if p.isRegister(int32(cell)) {
 			p.Crowd -= min(free, 0)
@@ -97,6 +87,8 @@ func NewPass(g *Goal, start Schedule) *Pass {
 			p.Clash -= min(free, 0)
 		}
 	}
+	p.least = int64(p.Clash + p.Crowd)
+	p.Cost = UnitCost * p.least
 	return p
 }
 
@@ -117,9 +109,10 @@ func (p *Pass) isRegister(cell int32) bool { return int(cell) >= len(p.d.Resourc
 // It returns none when the pass is over. They are valid until the next call.
 func (p *Pass) Options() []Option {
 	p.options = p.options[:0]
-	for len(p.options) == 0 && p.Steps < p.Budget && p.advance() {
+	for len(p.options) == 0 && p.Steps < p.Budget && !p.stalled() && p.advance() {
 		p.Steps++
 		p.d.weight[p.Cell] += cellStep
+		p.Cost -= cellStep * int64(p.d.table.Free[p.Cell])
 		if p.isRegister(p.Cell) {
 			p.offerLives()
 		}
@@ -132,6 +125,22 @@ func (p *Pass) Options() []Option {
 	}
 	slices.SortStableFunc(p.options, func(a, b Option) int { return cmp.Compare(a.Score, b.Score) })
 	return p.options[:min(len(p.options), MaxOptions)]
+}
+
+// stalled ends a pass that is gaining too slowly to finish within its budget.
+// It looks once in as many steps as there are ops, and never in a short loop's whole budget.
+func (p *Pass) stalled() bool {
+	period := max(p.d.Len(), BudgetRatio*longLoop/2)
+	p.least = min(p.least, int64(p.Clash+p.Crowd))
+	if p.Steps%period != 0 {
+		return false
+	}
+	if p.Steps > 0 && (p.marked-p.least)*int64(p.Budget-p.Steps) < p.least*int64(period) {
+		p.Steps = p.Budget
+		return true
+	}
+	p.marked = p.least
+	return false
 }
 
 // advance finds an overfull cell, from a new place in the table each time.
@@ -147,125 +156,6 @@ func (p *Pass) advance() bool {
 	return p.Cell >= 0
 }
 
-// offerLives offers the nearest ops that could take a lifetime out of the row in hand, by starting it later or ending it sooner.
-func (p *Pass) offerLives() {
-	d := p.d
-	file, row := p.Cell/d.II-int32(len(d.Resources)), p.Cell%d.II
-	offered := 0
-	for away := int32(1); away <= min(d.II, lifeReach) && offered < mostLives; away++ {
-		for op := p.roster.first[mod(row+1-away, d.II)]; op != sim.None; op = p.roster.next[op] {
-			past := d.Issue[op] + away
-			covers := func(v int32) bool { return d.Values[v].File == file && d.deaths[v] >= past }
-			if slices.ContainsFunc(d.Writes[op], covers) && p.offer(op, past, past+lifeBeyond, 1, true) {
-				offered++
-			}
-		}
-		for op := p.roster.first[mod(row+away, d.II)]; op != sim.None; op = p.roster.next[op] {
-			now := d.Issue[op]
-			ends := func(r Read) bool {
-				v, death := &d.Values[r.Value], d.deaths[r.Value]
-				return v.File == file && death == now+r.Distance*d.II && d.Issue[v.Def] <= death-away
-			}
-			if slices.ContainsFunc(d.Reads[op], ends) && p.offer(op, now-away-lifeBeyond, now-away, 1, true) {
-				offered++
-			}
-		}
-	}
-}
-
-// offer adds the few cycles of a range that look cheapest for an op, and reports whether any served.
-func (p *Pass) offer(op, from, to int32, count int, swap bool) bool {
-	d := p.d
-	now, ways, before := d.Issue[op], d.table.Ways(op), len(p.options)
-	early, late := d.window(op)
-	costs := p.costs[:to-from+1]
-	clear(costs)
-	d.addLifeCosts(costs, op, from)
-	d.table.add(d.claims(op), d.rows[op], -1)
-	p.ranked = p.ranked[:0]
-	for i, cost := range costs {
-		cycle := from + int32(i)
-		if cycle == now && len(ways) == 1 {
-			continue
-		}
-		_, price := d.cheapest(ways, mod(cycle, d.II), 0)
-		cost += price + pushCost*max(0, early-cycle, cycle-late) + max(cycle-now, now-cycle)/4
-		if cycle == p.previous[op] {
-			cost += returnCost
-		}
-		at := len(p.ranked)
-		for at > 0 && p.ranked[at-1].cost > cost {
-			at--
-		}
-		if at < count {
-			p.ranked = slices.Insert(p.ranked[:min(len(p.ranked), count-1)], at, ranked{cycle, cost})
-		}
-	}
-	d.table.add(d.claims(op), d.rows[op], 1)
-	for _, r := range p.ranked {
-		o := Option{Op: op, Shift: r.cycle - now, Twin: sim.None}
-		if p.try(o) && swap {
-			if o.Twin = p.twin(op, mod(r.cycle, d.II)); o.Twin != sim.None {
-				p.try(o)
-			}
-		}
-	}
-	return len(p.options) > before
-}
-
-func (p *Pass) twin(op, row int32) int32 {
-	twin := p.roster.first[row]
-	for twin != sim.None && (twin == op || p.d.kind[twin] != p.d.kind[op]) {
-		twin = p.roster.next[twin]
-	}
-	return twin
-}
-
-// begin starts an option's change, and reports whether it pushes few enough ops.
-func (p *Pass) begin(o *Option) bool {
-	d := p.d
-	if !d.push(o.Op, d.Issue[o.Op]+o.Shift, mostPushed) {
-		return false
-	}
-	if o.Twin != sim.None && (d.moved[o.Twin] || !d.push(o.Twin, d.Issue[o.Twin]-o.Shift, mostPushed)) {
-		return false
-	}
-	d.clash, d.crowd = 0, 0
-	o.ClashWeight = d.moveClaims()
-	o.CrowdWeight = d.moveLives()
-	o.Clash, o.Crowd = d.clash, d.crowd
-	return true
-}
-
-// try measures an option and adds it, if it can be made.
-func (p *Pass) try(o Option) bool {
-	d := p.d
-	o.Relief = -d.table.Free[p.Cell]
-	if !p.begin(&o) {
-		d.undoPushes()
-		return false
-	}
-	o.Relief += d.table.Free[p.Cell]
-	o.Pushed = int32(len(d.moves) - 1)
-	for _, l := range d.lives {
-		o.Life += l.to - l.from
-	}
-	cycle := d.Issue[o.Op]
-	early, late := d.window(o.Op)
-	o.Before, o.After, o.Returns = min(cycle-early, d.II), min(late-cycle, d.II), cycle == p.previous[o.Op]
-	d.undoLives()
-	d.undoClaims()
-	d.undoPushes()
-
-	rest := max(0, restSteps-(p.Steps-p.LastMove[o.Op]))
-	o.Score = o.ClashWeight + o.CrowdWeight + (o.Life+o.Pushed+p.Moves[o.Op])/2 + 3*rest
-	if o.Returns {
-		o.Score += returnCost
-	}
-	p.options = append(p.options, o)
-	return true
-}
-
 // Take makes one of the last options.
 func (p *Pass) Take(o Option) {
 	d := p.d
@@ -279,4 +169,5 @@ func (p *Pass) Take(o Option) {
 	p.Moves[o.Op]++
 	p.Clash += o.Clash
 	p.Crowd += o.Crowd
+	p.Cost += int64(o.ClashWeight + o.CrowdWeight)
 }

@@ -97,7 +97,8 @@ func (f *cycleFinder) positiveCycle(ops []int32, ii int32) (Recurrence, bool) {
 		for _, op := range ops {
 			f.walk[op] = sim.None
 			for _, a := range l.Preds[op] {
-				if reach := f.depth[a.Op] + int64(a.Gap(ii)); l.Component[a.Op] == l.Component[op] && reach > f.depth[op] {
+				if reach := f.depth[a.Op] + int64(a.Gap(ii)); l.Component[a.Op] == l.Component[op] &&
+					reach > f.depth[op] {
 					f.depth[op], f.via[op], changed = reach, a, true
 				}
 			}

@@ -21,7 +21,7 @@ type prover struct {
 // prove spends a share of the work that annealing just took on the least interval not yet refuted.
 func (s *search) prove(annealed int64) {
 	credit := annealed / (1 + 2*int64(min(max(s.best.II-s.Bounds.II, 1), 6)))
-	for s.Bounds.II < s.best.II && s.budget.spend(0) {
+	for s.open() {
 		if s.prover == nil {
 			s.prover = &prover{ii: s.Bounds.II}
 		}
@@ -37,7 +37,8 @@ func (s *search) prove(annealed int64) {
 			if p.registers {
 				what = "the dependences, resources and registers"
 			}
-			s.Bounds.raise(p.ii+1, BySearch, "a complete search found that %s allow no schedule at %d cycles", what, p.ii)
+			s.Bounds.raise(p.ii+1, BySearch, "a complete search found that %s allow no schedule at %d cycles",
+				what, p.ii)
 			s.prover, s.floor = nil, max(s.floor, s.Bounds.II)
 		case sat.Satisfiable:
 			found := p.formula.schedule()
@@ -87,8 +88,8 @@ func (s *search) decide(p *prover) sat.Status {
 // but for the dependences between clusters.
 //
 // A cluster is a set of ops whose cycles bound each other both ways: through recurrences and, where registers count,
-// through lifetimes. Moving a whole cluster by a multiple of the interval changes no row of any table. So the edges between
-// clusters can be met afterwards, and each cluster's root needs only the first stage.
+// through lifetimes. Moving a whole cluster by a multiple of the interval changes no row of any table.
+// So the edges between clusters can be met afterwards, and each cluster's root needs only the first stage.
 type layout struct {
 	*Goal
 	ii          int32

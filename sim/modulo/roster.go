@@ -47,7 +47,7 @@ func (r *roster) remove(op, row int32) {
 func (r *roster) holders(holders []holder, cell int32) []holder {
 	t := r.table
 	column := cell / t.II
-	if t.buffered(column) {
+	if t.Buffered(column) {
 		for row := range t.II {
 			holders = r.holdersIn(holders, row, cell)
 		}

@@ -51,8 +51,8 @@ func (s Schedule) normalise() {
 	}
 }
 
-// death is the first cycle in which a value that an op defines needs no register.
-func (v *Value) death(issue []int32, ii int32) int32 {
+// Death is the first cycle in which a value that an op defines needs no register.
+func (v *Value) Death(issue []int32, ii int32) int32 {
 	if len(v.Uses) == 0 {
 		return issue[v.Def] + 1
 	}
@@ -75,7 +75,7 @@ func (l *Loop) Pressure(s Schedule) [][]int32 {
 		if v.Def == sim.None {
 			continue
 		}
-		birth, death, steps := s.Issue[v.Def], v.death(s.Issue, s.II), live[v.File]
+		birth, death, steps := s.Issue[v.Def], v.Death(s.Issue, s.II), live[v.File]
 		first, last := mod(birth, s.II), mod(death, s.II)
 		steps[0] += (death - last - birth + first) / s.II
 		steps[first]++

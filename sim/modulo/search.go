@@ -67,54 +67,74 @@ type search struct {
 
 // Auto returns a short interval within a few milliseconds, and the same one on every run.
 func Auto(ctx context.Context, l *Loop) (Result, error) {
-	const work, workPerOp = 6 * WorkPerMillisecond, 1500
-	return solve(ctx, l, Options{Work: max(work, workPerOp*int64(l.Len()))}, false)
+	return Anneal(ctx, l, Options{Work: AutoWork(l)})
+}
+
+// AutoWork is Auto's budget.
+func AutoWork(l *Loop) int64 {
+	const work, workPerOp = 5 * WorkPerMillisecond, 1500
+	return max(work, workPerOp*int64(l.Len()))
+}
+
+// Anneal is Auto with any budget. It proves nothing beyond the bounds, so it needs a limit.
+func Anneal(ctx context.Context, l *Loop, options Options) (Result, error) {
+	s := newSearch(newBudget(ctx, options), l, 2)
+	for s.open() {
+		s.descend()
+	}
+	s.flatten(slicePerOp * int64(l.Len()) / 2)
+	return s.Result(s.best), ctx.Err()
 }
 
 // Exact looks for the least interval that fits the registers, and for a proof of it, and then for fewer stages.
 // Annealing finds the schedules. A satisfiability solver refutes the intervals that the bounds leave open.
 func Exact(ctx context.Context, l *Loop, options Options) (Result, error) {
-	return solve(ctx, l, options, true)
-}
-
-func solve(ctx context.Context, l *Loop, options Options, prove bool) (Result, error) {
-	s := &search{budget: newBudget(ctx, options), Goal: NewGoal(l), slice: slicePerOp * int64(l.Len())}
-	s.best, s.passed = s.Plain, map[int32]bool{}
-	s.fitMachine(prove)
-	s.start()
-	s.floor = s.Bounds.II
-	for s.best.II > s.Bounds.II && s.budget.spend(0) {
+	const stagesShare, attempts = 16, 32
+	kept := Options{options.Work / stagesShare, options.TimeLimit / stagesShare}
+	whole := newBudget(ctx, options)
+	s := newSearch(newBudget(ctx, Options{options.Work - kept.Work, options.TimeLimit - kept.TimeLimit}), l, attempts)
+	for s.open() {
 		before := s.budget.spent
 		s.descend()
-		if prove {
-			s.prove(s.budget.spent - before)
-		}
+		s.prove(s.budget.spent - before)
 	}
-	if prove {
-		s.flatten(16 * slicePerOp * int64(l.Len()))
-	} else {
-		s.flatten(slicePerOp * int64(l.Len()) / 2)
-	}
-	return s.result(s.best), ctx.Err()
+	whole.spend(s.budget.spent)
+	s.budget = whole
+	s.flatten(attempts * slicePerOp * int64(l.Len()) / 2)
+	return s.Result(s.best), ctx.Err()
 }
 
-// start takes the first schedule that the quickest heuristics find, in long strides from the bound.
+// newSearch finds a first schedule. It spends at most so many attempts' work
+// on fitting a loop whose source order does not.
+func newSearch(b *budget, l *Loop, attempts int64) *search {
+	g := NewGoal(l)
+	s := &search{budget: b, Goal: g, best: g.Plain, slice: slicePerOp * int64(l.Len()), passed: map[int32]bool{}}
+	s.fitMachine(attempts * s.slice)
+	s.start()
+	s.floor = s.Bounds.II
+	return s
+}
+
+// open reports whether a shorter interval may exist, and any work is left to find it.
+func (s *search) open() bool { return s.best.II > s.Bounds.II && s.budget.spend(0) }
+
+// start takes the best that two of swing's orders find in a few attempts.
 func (s *search) start() {
-	const workPerOp = 60
-	order := s.upwardOrder()
-	for ii := s.Bounds.II; ii < s.best.II && s.budget.spend(workPerOp*int64(s.Len())); ii += 1 + (s.best.II-ii)/4 {
-		found, ok := s.placeInOrder(ii, order, trailing, s.Draft(ii).Issue)
-		if !ok {
-			found, ok = s.iterative(ii)
+	const workPerOp = 50
+	paths, upward := s.swingOrder(), s.upwardOrder()
+	more := func() bool { return s.budget.spend(workPerOp * int64(s.Len())) }
+	s.best = s.gallop(more, func(ii int32) (Schedule, bool) {
+		draft := s.Draft(ii).Issue
+		if found, ok := s.placeInOrder(ii, paths, drafted, draft); ok {
+			return found, true
 		}
-		if ok {
-			s.best = found
-		}
-	}
+		return s.placeInOrder(ii, upward, drafted, draft)
+	})
 }
 
-// fitMachine looks for any schedule within the machine's registers, if source order passes them, and then keeps to them.
-func (s *search) fitMachine(prove bool) {
+// fitMachine looks for any schedule within the machine's registers, if source order passes them,
+// and then keeps to them.
+func (s *search) fitMachine(work int64) {
 	sizes := s.fileSizes()
 	if slices.Equal(sizes, s.Limits) {
 		return
@@ -127,16 +147,12 @@ func (s *search) fitMachine(prove bool) {
 		}
 	}
 	s.Goal = &Goal{Loop: s.Loop, Limits: sizes, Recurrences: s.Recurrences}
-	work := 2 * s.slice
-	if prove {
-		work *= 16
-	}
 	if !s.anneal(s.rescale(ii), min(work, s.budget.left/2)) {
 		s.Goal = loose
 		return
 	}
 	s.Plain = s.best
-	s.Bounds = s.bounds(sizes, ii, s.Recurrences)
+	s.Bounds = s.bounds(sizes, s.Plain, s.Recurrences)
 }
 
 // descend tries shorter intervals until the one just below the best fails, and then allows longer attempts.
@@ -164,7 +180,7 @@ func (s *search) rescale(ii int32) Schedule {
 
 // improve makes one attempt at an interval. The first is a greedy pass, which is quicker where there is room.
 func (s *search) improve(ii int32) bool {
-	const workPerStep = 200
+	const workPerStep = 400
 	if s.passed[ii] {
 		return s.anneal(s.rescale(ii), s.slice)
 	}
@@ -193,7 +209,7 @@ func (s *search) anneal(start Schedule, work int64) bool {
 
 // flatten looks for fewer stages at the best interval, with so much work for each attempt.
 func (s *search) flatten(work int64) {
-	s.best = s.result(s.best).Schedule
+	s.best = s.Result(s.best).Schedule
 	ii := s.best.II
 	depths, heights := s.Depths(ii), s.Heights(ii)
 	for low := slices.Max(depths)/ii + 1; low < s.best.Stages() && s.budget.spend(0); {

@@ -22,7 +22,8 @@ type Table struct {
 
 	loop *Loop
 	ways [][][]Claim // by kind and choice
-	// possible lists, by kind, the choices that fit the empty table. A long reservation may clash with its own next iteration.
+	// possible lists, by kind, the choices that fit the empty table.
+	// A long reservation may clash with its own next iteration.
 	possible [][]int
 }
 
@@ -75,7 +76,7 @@ func (t *Table) fold(holds []sim.Hold) []Claim {
 
 func (t *Table) claim(claims []Claim, hold sim.Hold) []Claim {
 	c := Claim{Resource: hold.Resource, At: hold.At % t.II, Units: hold.Units, base: hold.Resource * t.II, mask: -1}
-	if t.buffered(c.Resource) {
+	if t.Buffered(c.Resource) {
 		c.At, c.mask = 0, 0
 	}
 	if i := slices.IndexFunc(claims, func(old Claim) bool { return old.base == c.base && old.At == c.At }); i >= 0 {
@@ -85,7 +86,8 @@ func (t *Table) claim(claims []Claim, hold sim.Hold) []Claim {
 	return append(claims, c)
 }
 
-func (t *Table) buffered(column int32) bool {
+// Buffered reports whether a column is one cell, in row 0, for the whole interval.
+func (t *Table) Buffered(column int32) bool {
 	return int(column) < len(t.loop.Resources) && t.loop.Resources[column].Buffered
 }
 
