@@ -32,16 +32,22 @@ func Generate(m *sim.Machine, seed uint64, count int) []*sim.Region {
 	return collect(count, nil, func(i uint64) *sim.Region { return generate(m, newDice(seed, i), i) })
 }
 
-func generate(m *sim.Machine, d dice, serial uint64) *sim.Region {
+func drawKernel(d dice) (name string, write func(*builder)) {
 	var choices []int
 	for i, kernel := range kernels {
 		for range kernel.weight {
 			choices = append(choices, i)
 		}
 	}
-	kernel, b := kernels[oneOf(d, choices...)], newBuilder(d)
-	kernel.write(b)
-	return b.finish(fmt.Sprintf("%s-%d", kernel.name, serial)).Region(d.style(), m)
+	kernel := kernels[oneOf(d, choices...)]
+	return kernel.name, kernel.write
+}
+
+func generate(m *sim.Machine, d dice, serial uint64) *sim.Region {
+	name, write := drawKernel(d)
+	b := newBuilder(d)
+	write(b)
+	return b.finish(fmt.Sprintf("%s-%d", name, serial)).Region(d.style(), m)
 }
 
 // collect keeps the first count regions from next that have a built-in size and a new structure.

@@ -1,4 +1,4 @@
-// Command harvest packs blocks and functions of compiled C into the built-in corpus. From the repository's root:
+// Command harvest packs blocks, functions and loops of compiled C into the built-in corpus. From the repository's root:
 //
 //	tools/harvest/compile.sh WORK
 //	go run ./tools/harvest WORK/ir
@@ -10,6 +10,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,29 +28,49 @@ import (
 var packages = strings.Fields("signal bearssl chipmunk cminpack erfa gf-complete libfixmath libtomcrypt liquid-dsp " +
 	"musl openblas superlu")
 
+// parts lists what can be harvested, and from which packages.
+var parts = map[string]struct {
+	packages []string
+	harvest  func(*sim.Machine, []string) error
+}{
+	"blocks":    {packages, harvestBlocks},
+	"functions": {packages, harvestFunctions},
+	"loops":     {loopPackages, harvestLoops},
+}
+
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: harvest WORK/ir")
+	if len(os.Args) < 2 {
+		log.Fatal("usage: harvest WORK/ir [blocks] [functions] [loops]")
 	}
-	if err := harvest(os.Args[1]); err != nil {
-		log.Fatal(err)
+	names := os.Args[2:]
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(parts))
+	}
+	for _, name := range names {
+		if err := harvest(os.Args[1], name); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func harvest(folder string) error {
+func harvest(folder, name string) error {
+	part, known := parts[name]
+	if !known {
+		return fmt.Errorf("%q is not blocks, functions or loops", name)
+	}
 	m, err := sim.LoadMachine("dsp4")
 	if err != nil {
 		return err
 	}
 	var paths []string
-	for _, name := range packages {
+	for _, name := range part.packages {
 		found, _ := filepath.Glob(filepath.Join(folder, name, "*.ll"))
 		if len(found) == 0 {
 			return fmt.Errorf("%s holds no IR of %s", folder, name)
 		}
 		paths = append(paths, found...)
 	}
-	return cmp.Or(harvestBlocks(m, paths), harvestFunctions(m, paths))
+	return part.harvest(m, paths)
 }
 
 // rename calls a module by its package and source file, so that all builds of a function fall into one split.
