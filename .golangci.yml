@@ -80,7 +80,7 @@ linters:
         agent:
           list-mode: lax
           files:
-            - "${config-path}/task/block/agent/**"
+            - "${config-path}/task/*/agent/**"
             - "!$test"
           allow: [slotwise/task$, slotwise/sim, slotwise/models, slotwise/internal/files]
           deny:
@@ -90,7 +90,7 @@ linters:
           files:
             - "${config-path}/schedule/**"
             - "!$test"
-          allow: [slotwise/task/block/agent, slotwise/sim, slotwise/models, slotwise/internal/files, slotwise/internal/paired]
+          allow: [slotwise/task/block/agent, slotwise/task/modulo/agent, slotwise/sim, slotwise/models, slotwise/internal/files, slotwise/internal/paired]
           deny:
             - {pkg: slotwise/, desc: "schedule lies below the tasks"}
         tasks:

@@ -22,7 +22,8 @@ type Standing struct {
 	Scheduler string `json:"scheduler"`
 	Regions   int    `json:"regions"`
 	Functions int    `json:"functions"`
-	Cycles    int    `json:"cycles"`
+	Cycles    int    `json:"cycles"` // for loops, their intervals
+	Stages    int    `json:"stages,omitempty"`
 
 	// Against the baseline, by final cycles if registers were allocated.
 	Speedup float64 `json:"speedup"`
@@ -62,6 +63,9 @@ type Timing struct {
 
 // Run returns a standing for each scheduler.
 func (c *Comparison) Run(ctx context.Context) ([]*Standing, error) {
+	if _, loops := Kinds(c.Regions); loops {
+		return c.runLoops(ctx)
+	}
 	graphs, err := sim.LowerAll(c.Machine, c.Regions)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,9 @@ import (
 // maxIdleCycles is how far past a region's horizon a schedule from outside may reach.
 const maxIdleCycles = 1 << 20
 
+const noAlternatives = `region %q: found no alternatives that fit these cycles; ` +
+	`if there are some, give them as "choices"`
+
 // Claim is a schedule that was made elsewhere, as `schedule --json` would print it. Nothing in it is trusted.
 type Claim struct {
 	Name      string  `json:"name"`
@@ -112,7 +115,7 @@ func (c *Claim) check(m *sim.Machine, r *sim.Region, g *sim.Graph) (sim.Schedule
 	case c.II != nil:
 		return s, c.Errorf(`region %q is no loop, so its schedule has no "ii"`, c.Name)
 	case c.Choices == nil && g.HasChoices && !chooseAlternatives(g, s):
-		return s, c.Errorf(`region %q: found no alternatives that fit these cycles; give any as "choices"`, c.Name)
+		return s, c.Errorf(noAlternatives, c.Name)
 	}
 	verdict, err := sim.Check(m, r, s)
 	if mistake, ok := errors.AsType[*files.Error](err); ok { // which names the region's file
@@ -157,6 +160,9 @@ func ReadScheduler(path string, m *sim.Machine, regions []*sim.Region) (*Schedul
 	claims, err := ReadClaims(path, regions)
 	if err != nil {
 		return nil, err
+	}
+	if _, loops := Kinds(regions); loops {
+		return claimedLoops(path, m, regions, claims)
 	}
 	graphs, err := sim.LowerAll(m, regions)
 	if err != nil {

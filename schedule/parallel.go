@@ -11,7 +11,7 @@ import (
 func InOrder[T any](ctx context.Context, s *Scheduler, count int, work func(context.Context, *Scheduler, int) (T, error), emit func(int, T) error) error {
 	schedulers := []*Scheduler{s}
 	for len(schedulers) < min(s.options.Threads, count) {
-		another, err := NewScheduler(s.Name, s.options)
+		another, err := newScheduler(s.Name, s.options, s.solve != nil, s.pipeline != nil)
 		if err != nil {
 			return err
 		}

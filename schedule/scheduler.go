@@ -11,6 +11,7 @@ import (
 	"slotwise/internal/files"
 	"slotwise/sim"
 	"slotwise/sim/exact"
+	"slotwise/sim/modulo"
 	"slotwise/sim/sched"
 )
 
@@ -45,12 +46,14 @@ func SchedulerNames() []string {
 
 // Scheduler is any scheduler behind the checker. It serves one goroutine.
 type Scheduler struct {
-	Name    string
-	options SchedulerOptions
-	solve   solver
+	Name     string
+	options  SchedulerOptions
+	solve    solver    // nil if it serves only loops
+	pipeline pipeliner // nil if it serves only blocks
 
-	Label  string                   // what tables call it, if not Name
-	stated map[string]time.Duration // for schedules from a file: by region, the time that their maker took
+	Label   string                   // what tables call it, if not Name
+	claimed map[string]modulo.Result // for modulo schedules from a file, by region
+	stated  map[string]time.Duration // for schedules from a file: by region, the time that their maker took
 }
 
 // NewScheduler returns a scheduler by name.

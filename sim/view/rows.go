@@ -79,8 +79,12 @@ func (p Picture) reservationRows(binding []int32) []row {
 			add(use.Resource, p.bar(op, start, start+int32(use.Cycles)), use.Units)
 		}
 	}
+	return resourceRows(p.Machine, byResource, binding)
+}
+
+func resourceRows(m *sim.Machine, byResource [][]bar, binding []int32) []row {
 	var rows []row
-	for i, resource := range p.Machine.Resources {
+	for i, resource := range m.Resources {
 		if len(byResource[i]) == 0 {
 			continue
 		}
@@ -108,8 +112,12 @@ func (p Picture) liveRangeRows() []row {
 			byFile[value.File] = append(byFile[value.File], b)
 		}
 	}
+	return fileRows(p.Graph.Files, byFile)
+}
+
+func fileRows(files []sim.RegisterFile, byFile [][]bar) []row {
 	var rows []row
-	for i, file := range p.Graph.Files {
+	for i, file := range files {
 		label := fmt.Sprintf("%s: %d", file.Name, pack(byFile[i]))
 		if file.Registers > 0 {
 			label += fmt.Sprint(" of ", file.Registers)

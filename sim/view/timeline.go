@@ -140,6 +140,12 @@ func (t *timeline) figure() []byte {
 func (t *timeline) draw(p Picture) {
 	bound := exact.ExplainBound(p.Graph)
 	t.heading(p, bound)
+	rows := slices.Concat(t.differenceRows(p), []row{p.opRow()}, p.reservationRows(bound.Resources), p.liveRangeRows())
+	t.chart(p.Graph.Cycles(p.Schedule), rows)
+}
+
+// chart draws rows under a ruler, and marks the cycle in which they end.
+func (t *timeline) chart(end int32, rows []row) {
 	if t.rulerTop == 0 {
 		t.rulerTop = t.y
 		t.number(&t.ruler)
@@ -149,14 +155,13 @@ func (t *timeline) draw(p Picture) {
 	}
 	t.y += rulerHeight
 	top := t.y
-	t.markDifferences(p)
-	for _, r := range slices.Concat([]row{p.opRow()}, p.reservationRows(bound.Resources), p.liveRangeRows()) {
+	for _, r := range rows {
 		t.row(r)
 	}
 	for cycle := int32(0); cycle <= t.cycles; cycle += t.stride(8) {
 		t.upright(cycle, top, ".1")
 	}
-	t.upright(p.Graph.Cycles(p.Schedule), top, "1")
+	t.upright(end, top, "1")
 	t.y += rowGap
 }
 
@@ -212,8 +217,8 @@ func (t *timeline) describeDifferences() string {
 	return fmt.Sprintf(" The two differ in %d of %d ops; the rest are pale.", count, len(t.differs))
 }
 
-// markDifferences adds a strip that marks the cycles in which an op issues here, but not in the other schedule.
-func (t *timeline) markDifferences(p Picture) {
+// differenceRows returns any strip that marks the cycles in which an op issues here, but not in the other schedule.
+func (t *timeline) differenceRows(p Picture) []row {
 	marked := map[int32]bool{}
 	strip := row{label: "differs", laneHeight: rangeLane}
 	for op, differs := range t.differs {
@@ -223,9 +228,10 @@ func (t *timeline) markDifferences(p Picture) {
 			strip.bars = append(strip.bars, bar{start: cycle, end: cycle + 1, op: sim.None, hint: hint, fill: svg.Accent})
 		}
 	}
-	if len(strip.bars) > 0 {
-		t.row(strip)
+	if len(strip.bars) == 0 {
+		return nil
 	}
+	return []row{strip}
 }
 
 // stride returns the least round number of cycles that spans so many pixels.

@@ -26,15 +26,8 @@ type source struct {
 	*task.Job
 	own     Params
 	options agent.Options
-	sets    []trainingSet
+	sets    []task.TrainingSet[*sim.Region]
 	known   map[pairing]*facts
-}
-
-// trainingSet is some regions, and the machines that they are scheduled for.
-type trainingSet struct {
-	hashes   [2]schema.Hash
-	regions  []*sim.Region
-	machines []*sim.Machine
 }
 
 // pairing names a region and a machine of a training set by content, with all else that their facts depend on.
@@ -53,22 +46,10 @@ type facts struct {
 
 func episodes(j *task.Job) (learn.Source, error) {
 	s := source{Job: j, own: schema.Own[Params](j.Spec.Params), options: optionsOf(j.Spec.Params)}
-	for i := 0; ; i++ {
-		regionsRole, machinesRole := trainingRoles(i)
-		set := trainingSet{hashes: [2]schema.Hash{j.Spec.Inputs[regionsRole], j.Spec.Inputs[machinesRole]}}
-		if i > 0 && set.hashes[0] == "" {
-			break
-		}
-		var err error
-		if set.regions, err = task.Load(j, set.hashes[0], sim.ParseRegions); err != nil {
-			return nil, err
-		}
-		if set.machines, err = task.Load(j, set.hashes[1], parseMachines); err != nil {
-			return nil, err
-		}
-		s.sets = append(s.sets, set)
-	}
 	var err error
+	if s.sets, err = Regions.LoadTraining(j); err != nil {
+		return nil, err
+	}
 	s.known, err = task.Cached(j, "facts", func() (map[pairing]*facts, int, error) {
 		return map[pairing]*facts{}, maxFacts * factBytes, nil
 	})
@@ -79,11 +60,11 @@ func (s *source) episode(seed uint64) (models.Episode, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	set := &s.sets[random.IntN(len(s.sets))]
 	for {
-		pair := pairing{hashes: set.hashes, effort: s.own.ExactEffort, reward: s.own.Reward}
-		pair.region = random.IntN(len(set.regions))
-		pair.machine = random.IntN(len(set.machines))
-		machine := set.machines[pair.machine]
-		region := set.regions[pair.region]
+		pair := pairing{hashes: set.Hashes, effort: s.own.ExactEffort, reward: s.own.Reward}
+		pair.region = random.IntN(len(set.Items))
+		pair.machine = random.IntN(len(set.Machines))
+		machine := set.Machines[pair.machine]
+		region := set.Items[pair.region]
 		g, err := sim.Lower(machine, region)
 		if err != nil {
 			return nil, err

@@ -6,12 +6,14 @@ import (
 	"slotwise/task/block"
 	"slotwise/task/compile"
 	"slotwise/task/fission"
+	"slotwise/task/modulo"
 	"slotwise/task/motion"
 )
 
 func init() {
 	task.Register(
 		block.Task,
+		modulo.Task,
 		motion.Task,
 		compile.Hexagon,
 		fission.Task,
