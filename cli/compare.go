@@ -22,7 +22,7 @@ type compareCommand struct {
 	names, models, schedules []string
 	baseline, real           string
 	latencies                map[string]int
-	json, allocate           bool
+	json, allocate, loops    bool
 }
 
 func newCompareCommand(*settings) *cobra.Command {
@@ -40,10 +40,10 @@ Speedup, wins, ties, losses and p are against the baseline. p comes from a paire
 	}
 	flags := cmd.Flags()
 	c := compareCommand{schedulerFlags: addSchedulerFlags(cmd)}
-	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+strings.Join(schedule.SchedulerNames(), ", "))
+	flags.StringSliceVarP(&c.names, "schedulers", "s", []string{"source", "sethi-ullman", "balanced", "auto"}, "any of "+schedulerChoices())
 	flags.StringArrayVar(&c.models, "model", nil, "policy: a model `file`, or shipped; give it again for more")
 	flags.StringArrayVar(&c.schedules, "schedules", nil, "a `file` of schedules to check and score; give it again for more")
-	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler, model or schedules to measure the others against")
+	flags.StringVar(&c.baseline, "baseline", "critical-path", "the scheduler, model or schedules to measure the others against; for loops, swing")
 	flags.BoolVar(&c.allocate, "allocate", false, "judge by the cycles after register allocation")
 	flags.StringVar(&c.real, "real", "", "also run the schedules on this `machine`, which stalls where it differs from the model")
 	flags.StringToIntVar(&c.latencies, "latency", nil, "also run the schedules where classes really take so long, as in `load=7`")
@@ -111,12 +111,16 @@ func (c *compareCommand) entrants() (all []entrant, err error) {
 }
 
 func (c *compareCommand) comparison(paths []string) (comparison schedule.Comparison, err error) {
-	entrants, err := c.entrants()
-	if err != nil {
+	comparison.Allocate = c.allocate
+	if comparison.Machine, c.regions, err = c.read(paths); err != nil {
 		return comparison, err
 	}
-	comparison.Allocate = c.allocate
-	if comparison.Machine, comparison.Regions, err = c.read(paths); err != nil {
+	comparison.Regions = c.regions
+	if err := c.suitLoops(); err != nil {
+		return comparison, err
+	}
+	entrants, err := c.entrants()
+	if err != nil {
 		return comparison, err
 	}
 	var chosen []string
@@ -136,8 +140,33 @@ func (c *compareCommand) comparison(paths []string) (comparison schedule.Compari
 	if err := c.refuseIgnored(chosen); err != nil {
 		return comparison, err
 	}
-	comparison.Real, err = c.realMachine(comparison.Machine)
+	if !c.loops {
+		comparison.Real, err = c.realMachine(comparison.Machine)
+	}
 	return comparison, err
+}
+
+// suitLoops changes the defaults if the regions are loops, and refuses what only blocks can do.
+func (c *compareCommand) suitLoops() error {
+	var blocks bool
+	if blocks, c.loops = schedule.Kinds(c.regions); !c.loops {
+		return nil
+	}
+	if blocks {
+		return errors.New("there are both blocks and loops, whose cycles and intervals do not add up; compare each kind alone")
+	}
+	for _, flag := range []string{"allocate", "real", "latency"} {
+		if c.set.Changed(flag) {
+			return fmt.Errorf("--%s is for blocks, and these are loops", flag)
+		}
+	}
+	if !c.set.Changed("baseline") {
+		c.baseline = schedule.LoopBaseline
+	}
+	if !c.set.Changed("schedulers") {
+		c.names = []string{"iterative", "policy", "auto"}
+	}
+	return nil
 }
 
 // realMachine returns the hardware to time schedules on, or nil if they would run just as written.
@@ -175,7 +204,12 @@ func (c *compareCommand) write(out io.Writer, standings []*schedule.Standing) er
 			}
 		}
 		column("scheduler", "%s", view.Printable(s.Scheduler))
-		column("cycles", "%d", s.Cycles)
+		if c.loops {
+			column("intervals", "%d", s.Cycles)
+			column("stages", "%d", s.Stages)
+		} else {
+			column("cycles", "%d", s.Cycles)
+		}
 		if s.Allocation != nil {
 			column("final", "%d", s.FinalCycles)
 			column("spills", "%d", s.Spills)

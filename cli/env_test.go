@@ -62,6 +62,7 @@ func playFirst(t *testing.T, args ...string) (results []map[string]any) {
 func TestEnvServesEachTask(t *testing.T) {
 	for args, key := range map[string]string{
 		"--machine vliw8":   "choices",
+		"--task modulo":     "ii",
 		"--task global":     "expected_cycles",
 		"--task distribute": "loops",
 	} {

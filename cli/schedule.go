@@ -11,6 +11,7 @@ import (
 	"slotwise/internal/files"
 	"slotwise/schedule"
 	"slotwise/sim"
+	"slotwise/sim/modulo"
 	"slotwise/sim/view"
 )
 
@@ -25,7 +26,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schedule FILE...",
 		Short: "Schedule regions",
-		Long:  "Schedule the regions in JSON Lines or Graphviz DOT files. The file - is standard input.",
+		Long:  "Schedule the blocks, and pipeline the loops, in JSON Lines or Graphviz DOT files. The file - is standard input.",
 		Example: `  slotwise schedule kernels.jsonl
   slotwise schedule --machine dsp2 --scheduler balanced --allocate --summary kernels.jsonl
   slotwise schedule --region fir --explain --svg fir.svg kernels.jsonl`,
@@ -33,7 +34,7 @@ func newScheduleCommand(*settings) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	c := scheduleCommand{schedulerFlags: addSchedulerFlags(cmd)}
-	flags.StringVarP(&c.scheduler, "scheduler", "s", schedule.DefaultScheduler, "one of "+strings.Join(schedule.SchedulerNames(), ", "))
+	flags.StringVarP(&c.scheduler, "scheduler", "s", schedule.DefaultScheduler, "one of "+schedulerChoices())
 	flags.StringVar(&c.model, "model", "", "policy: a model `file` (default: the shipped model)")
 	flags.StringVar(&c.region, "region", "", "schedule only the region with this `name`")
 	flags.BoolVar(&c.allocate, "allocate", false, "allocate registers, add spill code and schedule again")
@@ -65,44 +66,110 @@ func (c *scheduleCommand) run(ctx context.Context, stdout io.Writer, paths []str
 		// Read as a switch, --svg would swallow the first input and overwrite it.
 		return fmt.Errorf("--svg needs the name of a file to write, ending in .svg, not %q", c.svg)
 	}
-	schedulers, err := c.schedulers(c.scheduler)
-	if err != nil {
-		return err
-	}
 	m, regions, err := c.read(paths)
 	if err != nil {
 		return err
 	}
-	if regions, err = c.selectRegions(regions); err != nil {
+	if c.regions, err = c.selectRegions(regions); err != nil {
 		return err
 	}
-	graphs, err := sim.LowerAll(m, regions)
+	schedulers, err := c.schedulers(c.scheduler)
 	if err != nil {
 		return err
 	}
-	var pictures []view.Picture
-	var total outcomeTotals
-	err = schedule.InOrder(ctx, schedulers[0], len(regions), func(ctx context.Context, scheduler *schedule.Scheduler, i int) (*outcome, error) {
-		return c.schedule(ctx, scheduler, m, regions[i], graphs[i])
-	}, func(i int, o *outcome) error {
-		if total.add(o); c.svg != "" {
-			pictures = append(pictures, o.final)
+	var all printout
+	if err := c.scheduleAll(ctx, stdout, schedulers[0], m, &all); err != nil {
+		return err
+	}
+	if !c.json && len(c.regions) > 1 {
+		if _, err := io.WriteString(stdout, all.totals(c.allocate)); err != nil {
+			return err
 		}
-		graphs[i] = nil // its memory can serve the regions to come
-		_, err := o.printed.WriteTo(stdout)
-		return err
-	})
-	if err == nil && !c.json && len(regions) > 1 {
-		_, err = fmt.Fprintln(stdout, total.line(c.allocate))
 	}
-	if err != nil || c.svg == "" {
-		return err
+	if c.svg == "" {
+		return nil
 	}
-	drawing, err := view.SVG(pictures...)
+	drawing, err := all.draw()
 	if err != nil {
 		return err
 	}
 	return files.WriteAtomic(c.svg, drawing, 0o666)
+}
+
+// A printout is what the end of the output needs of each region.
+type printout struct {
+	blocks   outcomeTotals
+	loops    loopTotals
+	pictures []view.Picture
+	kernels  []view.Kernel
+}
+
+func (p *printout) totals(allocated bool) string {
+	var lines string
+	if p.blocks.regions > 0 {
+		lines += p.blocks.line(allocated) + "\n"
+	}
+	if p.loops.loops > 0 {
+		lines += p.loops.line() + "\n"
+	}
+	return lines
+}
+
+func (p *printout) draw() ([]byte, error) {
+	if len(p.kernels) > 0 {
+		return view.KernelSVG(false, p.kernels...)
+	}
+	return view.SVG(p.pictures...)
+}
+
+// scheduleAll checks every region, and then prints each one's schedule in order.
+func (c *scheduleCommand) scheduleAll(
+	ctx context.Context, stdout io.Writer, scheduler *schedule.Scheduler, m *sim.Machine, all *printout,
+) error {
+	type lowered struct {
+		graph *sim.Graph
+		loop  *modulo.Loop
+	}
+	inputs, err := sim.Map(c.regions, func(r *sim.Region) (in lowered, err error) {
+		if r.IsLoop() {
+			in.loop, err = modulo.Lower(m, r)
+		} else {
+			in.graph, err = sim.Lower(m, r)
+		}
+		return in, err
+	})
+	if err != nil {
+		return err
+	}
+	type either struct {
+		block *outcome
+		loop  *loopOutcome
+	}
+	work := func(ctx context.Context, scheduler *schedule.Scheduler, i int) (o either, err error) {
+		if in := inputs[i]; in.loop != nil {
+			o.loop, err = c.pipeline(ctx, scheduler, m, c.regions[i], in.loop)
+		} else {
+			o.block, err = c.schedule(ctx, scheduler, m, c.regions[i], in.graph)
+		}
+		return o, err
+	}
+	return schedule.InOrder(ctx, scheduler, len(inputs), work, func(i int, o either) (err error) {
+		inputs[i] = lowered{} // its memory can serve the regions to come
+		if o.loop != nil {
+			all.loops.add(o.loop)
+			if c.svg != "" {
+				all.kernels = append(all.kernels, o.loop.kernel)
+			}
+			_, err = o.loop.printed.WriteTo(stdout)
+			return err
+		}
+		all.blocks.add(o.block)
+		if c.svg != "" {
+			all.pictures = append(all.pictures, o.block.final)
+		}
+		_, err = o.block.printed.WriteTo(stdout)
+		return err
+	})
 }
 
 // selectNamed returns the one item that --region names, or without that flag all of them.
@@ -133,7 +200,7 @@ func (c *scheduleCommand) selectRegions(regions []*sim.Region) ([]*sim.Region, e
 	if c.svg != "" && ops > view.MaxDrawnOps {
 		return nil, fmt.Errorf("--svg draws at most %d ops, and there are %d; choose a region with --region", view.MaxDrawnOps, ops)
 	}
-	return regions, nil
+	return regions, c.refuseForLoops(regions)
 }
 
 func (c *scheduleCommand) schedule(ctx context.Context, scheduler *schedule.Scheduler, m *sim.Machine, r *sim.Region, g *sim.Graph) (*outcome, error) {

@@ -22,6 +22,7 @@ type outcome struct {
 	Seconds    float64 `json:"seconds"`
 	Issue      []int32 `json:"issue"`
 
+	OneIteration    bool               `json:"one_iteration,omitempty"`
 	Choices         []int              `json:"choices,omitempty"`
 	RegistersByFile map[string]int     `json:"registers_by_file,omitempty"`
 	TimedCycles     int32              `json:"timed_cycles,omitempty"`
@@ -58,19 +59,34 @@ func newOutcome(m *sim.Machine, r *sim.Region, g *sim.Graph, result schedule.Res
 		Name: r.Name, Cycles: result.Cycles, Registers: result.Registers, LowerBound: result.LowerBound, Optimal: result.Optimal(),
 		Seconds: result.Elapsed.Seconds(), Issue: append([]int32{}, result.Issue...), first: picture, final: picture,
 	}
-	for _, choice := range result.Choices {
-		o.Choices = append(o.Choices, int(choice))
-	}
-	if len(m.Files) > 1 {
-		o.RegistersByFile = map[string]int{}
-		for i, file := range m.Files {
-			o.RegistersByFile[file.Name] = result.ByFile[i]
-		}
-	}
+	o.Choices = choiceNumbers(result.Choices)
+	o.RegistersByFile = registersByFile(m, result.ByFile)
+	o.OneIteration = r.LoopBody
 	if !g.Predictable() {
 		o.TimedCycles = g.Simulate(result.Schedule)
 	}
 	return o
+}
+
+// choiceNumbers keeps choices from being written in base 64, as bytes would be.
+func choiceNumbers(choices []uint8) []int {
+	var numbers []int
+	for _, choice := range choices {
+		numbers = append(numbers, int(choice))
+	}
+	return numbers
+}
+
+// registersByFile returns nil for a machine with one file.
+func registersByFile(m *sim.Machine, peaks []int) map[string]int {
+	if len(m.Files) == 1 {
+		return nil
+	}
+	byName := map[string]int{}
+	for i, file := range m.Files {
+		byName[file.Name] = peaks[i]
+	}
+	return byName
 }
 
 func newFinalCode(m *sim.Machine, code *regalloc.Code) *finalCode {
@@ -110,6 +126,9 @@ func (o *outcome) headline() string {
 	if o.Optimal {
 		bound = "optimal"
 	}
+	if o.OneIteration {
+		bound += " for one iteration"
+	}
 	line := fmt.Sprintf("%s: %d cycles (%s), %d registers", view.Printable(o.Name), o.Cycles, bound, o.Registers)
 	if o.TimedCycles > 0 {
 		line += fmt.Sprintf(", %d cycles with stalls", o.TimedCycles)
@@ -130,12 +149,15 @@ func (o *outcome) writeText(out io.Writer, withTable bool) {
 	}
 }
 
-type outcomeTotals struct{ regions, cycles, bound, optimal, finalCycles, spills int }
+type outcomeTotals struct{ regions, cycles, bound, optimal, finalCycles, spills, loopBodies int }
 
 func (t *outcomeTotals) add(o *outcome) {
 	t.regions, t.cycles, t.bound = t.regions+1, t.cycles+o.Cycles, t.bound+o.LowerBound
 	if o.Optimal {
 		t.optimal++
+	}
+	if o.OneIteration {
+		t.loopBodies++
 	}
 	if o.finalCode != nil {
 		t.finalCycles, t.spills = t.finalCycles+o.FinalCycles, t.spills+o.Spills
@@ -146,6 +168,9 @@ func (t *outcomeTotals) line(allocated bool) string {
 	line := fmt.Sprintf("%d regions: %d cycles (lower bound %d), %d proved optimal", t.regions, t.cycles, t.bound, t.optimal)
 	if allocated {
 		line += fmt.Sprintf("; after allocation %d cycles, %d spills", t.finalCycles, t.spills)
+	}
+	if t.loopBodies > 0 {
+		line += fmt.Sprintf("\nLoop bodies, each scheduled for one iteration: %d. extract --loops lets iterations overlap.", t.loopBodies)
 	}
 	return line
 }

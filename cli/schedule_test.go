@@ -55,3 +55,15 @@ func TestScheduleDrawsEachRegion(t *testing.T) {
 		t.Fatalf("%v\n%s%s", err, out, svg)
 	}
 }
+
+func TestScheduleDrawsEachKernel(t *testing.T) {
+	t.Chdir("testdata/schedule")
+	path := filepath.Join(t.TempDir(), "out.svg")
+	out := runInProcess(t, "schedule", "--svg", path, "loops.jsonl")
+	svg, err := os.ReadFile(path)
+	for _, want := range []string{">stage 8<", "by recurrence", ">r: 17 of 32<"} {
+		if err != nil || !strings.Contains(string(svg), want) {
+			t.Fatalf("no %q: %v\n%s%s", want, err, out, svg)
+		}
+	}
+}

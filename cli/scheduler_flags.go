@@ -25,6 +25,7 @@ type schedulerFlags struct {
 	machine string
 	model   string
 	options schedule.SchedulerOptions
+	regions []*sim.Region // those that the schedulers must serve; nil for any blocks
 }
 
 // tuningFlags lists the schedulers that read each flag. With no scheduler named, a flag selects the first of its own.
@@ -70,6 +71,11 @@ func (f *schedulerFlags) read(paths []string) (*sim.Machine, []*sim.Region, erro
 	return m, regions, nil
 }
 
+// schedulerChoices lists the schedulers for a flag's help.
+func schedulerChoices() string {
+	return strings.Join(schedule.SchedulerNames(), ", ") + "; for loops, " + strings.Join(schedule.LoopSchedulerNames(), ", ")
+}
+
 func printNotices(log io.Writer, notices []string) {
 	for _, notice := range notices {
 		fmt.Fprintln(log, "Note:", view.Printable(notice))
@@ -104,7 +110,7 @@ func (f *schedulerFlags) build(name string) (*schedule.Scheduler, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheduler, err := schedule.NewScheduler(strings.TrimSpace(name), options)
+	scheduler, err := schedule.NewSchedulerFor(f.regions, strings.TrimSpace(name), options)
 	if err != nil {
 		return nil, f.blameModel(err)
 	}
