@@ -103,7 +103,11 @@ func (d *Dashboard) run(ctx context.Context, r *request) (*page, error) {
 	if err != nil && !errors.Is(err, store.ErrNoResult) {
 		return nil, err
 	}
-	content.Regions = unlessEmpty(r, regionTable(run), regionRows(content.Scored))
+	baseline := schema.TaskNamed(taskOf(run)).Baseline
+	if content.Scored != nil { // an earlier release may have had another
+		baseline = content.Scored.Baseline
+	}
+	content.Regions = unlessEmpty(r, regionTable(run, baseline), regionRows(content.Scored))
 	return &page{template: "run", subject: fmt.Sprint(sweep.Name, "-run-", run.ID), Title: title, Content: content}, nil
 }
 
@@ -203,7 +207,7 @@ func regionRows(scored *store.ScoredRegions) []regionRow {
 	return rows
 }
 
-func regionTable(run *store.RunSummary) *dataTable[regionRow] {
+func regionTable(run *store.RunSummary, baseline string) *dataTable[regionRow] {
 	cycles := func(key, title string, of func(regionRow) float64) column[regionRow] {
 		return numberColumn(key, title, of).shownAs(func(row regionRow) cell {
 			if of(row) < 0 {
@@ -223,7 +227,7 @@ func regionTable(run *store.RunSummary) *dataTable[regionRow] {
 		columns: []column[regionRow]{
 			name.wide(),
 			cycles("cycles", "Policy", func(row regionRow) float64 { return row.cycles }),
-			cycles("heuristic_cycles", "Baseline: "+about.Baseline, func(row regionRow) float64 { return row.baseline }),
+			cycles("heuristic_cycles", "Baseline: "+baseline, func(row regionRow) float64 { return row.baseline }),
 			cycles("saved", "Cycles saved", regionRow.saved),
 			cycles("lower_bound", "Lower bound", func(row regionRow) float64 { return row.bound }),
 		},

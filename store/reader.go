@@ -202,6 +202,7 @@ type ScoredRegions struct {
 	Corpus, Machine                      string
 	Regions                              []string
 	Cycles, HeuristicCycles, LowerBounds []float64
+	Baseline                             string // what HeuristicCycles are of
 }
 
 // BestEvaluation returns a run's own evaluation of its best checkpoint, or else of the latest that is kept.

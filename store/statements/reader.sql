@@ -1,5 +1,5 @@
 -- name: read_best_evaluation
-SELECT e.id, e.iteration, e.corpus, e.machine, n.names, e.cycles, e.heuristic_cycles, e.lower_bounds
+SELECT e.id, e.iteration, e.corpus, e.machine, n.names, e.cycles, e.heuristic_cycles, e.lower_bounds, e.baseline
 FROM store.run r
 JOIN store.checkpoint c ON c.run_id = r.id
 JOIN store.evaluation e ON e.run_id = r.id AND e.iteration = c.iteration AND e.request IS NULL

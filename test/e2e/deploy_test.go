@@ -39,6 +39,7 @@ func TestSlurmJobsRequeueAndFindEachOther(t *testing.T) {
 	worker := u.batch("worker.sbatch", "2")
 	worker.says("there is no join file")
 	coordinator := u.batch("coordinator.sbatch", "1", "--listen", "127.0.0.1:0")
+	coordinator.says("leading")
 	worker.says("slots=1")
 	u.write("sweep.yaml", tinySweep("first", 5, "network: {value: gcn}"))
 	u.run("submit", "sweep.yaml", "--wait")
