@@ -11,7 +11,7 @@
 : "${SLOTWISE_HOME:?set it to a folder that every node can reach}"
 
 # Port 0 takes a free one. Workers read it from the join file.
-"${SLOTWISE:-slotwise}" coordinator --listen :0 "$@" &
+SLOTWISE_LISTEN=${SLOTWISE_LISTEN:-:0} "${SLOTWISE:-slotwise}" coordinator "$@" &
 child=$!
 
 trap 'limit=near; kill -TERM $child' USR1

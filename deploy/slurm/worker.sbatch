@@ -10,7 +10,8 @@
 #SBATCH --open-mode=append
 : "${SLOTWISE_HOME:?set it to the folder that the coordinator uses}"
 
-"${SLOTWISE:-slotwise}" worker --patience 30m --exit-when-idle 30m "$@" &
+export SLOTWISE_PATIENCE=${SLOTWISE_PATIENCE:-30m} SLOTWISE_EXIT_WHEN_IDLE=${SLOTWISE_EXIT_WHEN_IDLE:-30m}
+"${SLOTWISE:-slotwise}" worker "$@" &
 child=$!
 
 trap 'limit=near; kill -TERM $child' USR1
