@@ -118,7 +118,8 @@ func (s *Subjects) module(mutants []Mutant) []byte {
 	return []byte(file.String())
 }
 
-// outputs returns what each mutant prints, or "crash". It is "" for one that LLVM refuses, and so could never be emitted.
+// outputs returns what each mutant prints, or "crash".
+// It is "" for one that LLVM refuses, and so could never be emitted.
 func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 	object, err := s.runLLC(t, s.module(mutants), "-x=mir", "-start-after="+s.cpu.Returns)
 	if err == nil {
@@ -138,7 +139,8 @@ func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 	must(s.linker.Run(t.Context(), nil, "-static", program+".o", filepath.Join(s.folder, "driver.o"), "-o", program))(t)
 	outputs, command := make([]string, len(mutants)), append(slices.Clip(s.emulator), program)
 	for i := range mutants {
-		emulator := exec.CommandContext(t.Context(), "sh", append([]string{"-c", `ulimit -c 0; exec "$@"`, "sh"}, command...)...)
+		emulator := exec.CommandContext(t.Context(), "sh",
+			append([]string{"-c", `ulimit -c 0; exec "$@"`, "sh"}, command...)...)
 		emulator.Stdin = bytes.NewReader(binary.LittleEndian.AppendUint32(nil, uint32(i)))
 		output, err := emulator.Output()
 		if outputs[i] = fmt.Sprintf("%x", output); err != nil || len(output) == 0 {
@@ -152,7 +154,8 @@ func (s *Subjects) outputs(t *testing.T, mutants []Mutant) []string {
 func (s *Subjects) rightOutputs(t *testing.T) []string {
 	s.emulator = strings.Fields(s.cpu.Emulator)
 	s.emulator[0] = llvmtest.Qemu(t, s.emulator[0])
-	s.compile(t, driver, "-O1", "-fomit-frame-pointer", "-mllvm", "-enable-pipeliner=false", "-c", "-o", filepath.Join(s.folder, "driver.o"))
+	s.compile(t, driver, "-O1", "-fomit-frame-pointer", "-mllvm", "-enable-pipeliner=false",
+		"-c", "-o", filepath.Join(s.folder, "driver.o"))
 	originals := make([]Mutant, len(s.Functions))
 	for i, f := range s.Functions {
 		originals[i] = Mutant{Subject: i, Code: f}

@@ -17,7 +17,8 @@ import (
 
 func (p platform) subjects(t *testing.T) *verifytest.Subjects {
 	const pass = "block-placement"
-	subjects := verifytest.New(t, verifytest.CPU{Triple: p.triple, Name: p.cpu, Emulator: p.qemu, Leaves: pass, Returns: pass})
+	subjects := verifytest.New(t,
+		verifytest.CPU{Triple: p.triple, Name: p.cpu, Emulator: p.qemu, Leaves: pass, Returns: pass})
 	for i, f := range subjects.Functions {
 		subjects.Functions[i] = f.With(backend.WithImplicitOperands(p.family(nil).Description(), f.Body))
 	}
@@ -35,7 +36,10 @@ func TestEachMoveKeepsWhatAFunctionDoes(t *testing.T) {
 			for _, move := range []struct {
 				name string
 				part codegen.Parts
-			}{{"reordering", 0}, {"motion", codegen.Moves}, {"pipelining", codegen.Pipelining}, {"splitting", codegen.Splitting}} {
+			}{
+				{"reordering", 0}, {"motion", codegen.Moves}, {"pipelining", codegen.Pipelining},
+				{"splitting", codegen.Splitting},
+			} {
 				code := improve(p.family, f, uint32(seed), optional&^move.part)
 				if err := subjects.Validator.Function(f, code); err != nil {
 					t.Errorf("%s in %s: %v\n%s", move.name, f.Name, err, code.Body)
@@ -193,7 +197,8 @@ func TestTheValidatorRejectsFaultyMoves(t *testing.T) {
 				code = code.With(passed.ReplaceAllString(code.Body, ""))
 			}
 			family := func(features []string) backend.Architecture { return liar{p.family(features), fault} }
-			if code = improve(family, code, random.Uint32(), 0); fault == swapped || fault == lost || fault == misnamed {
+			if code = improve(family, code, random.Uint32(), 0); fault == swapped || fault == lost ||
+				fault == misnamed {
 				code = spoil(code, fault, random)
 			}
 			return verifytest.Mutant{Subject: subject, Code: code, Fault: fault}
@@ -202,7 +207,11 @@ func TestTheValidatorRejectsFaultyMoves(t *testing.T) {
 }
 
 func TestAFunctionThatFailsKeepsLLVMsCode(t *testing.T) {
-	module := u74.load(t, `int f(int *p, int n) { int s = 0; for (int i = 0; i < n; i++) s = s * 7 + p[i] * p[i + 9]; return s; }`)
+	module := u74.load(t, `int f(int *p, int n) {
+		int s = 0;
+		for (int i = 0; i < n; i++) s = s * 7 + p[i] * p[i + 9];
+		return s;
+	}`)
 	family := func(features []string) backend.Architecture { return liar{u74.family(features), wrongOffset} }
 	result := must(backend.Compile(t.Context(), family, module, codegen.Options{Effort: 1}))(t)
 	if f := result.Functions[0]; f.Understood || !strings.HasPrefix(f.Kept, verify.Rejected) {

@@ -47,7 +47,8 @@ func (c *compilation) finish(ctx context.Context, description *target.Descriptio
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	if slices.ContainsFunc(choices, func(each choice) bool { return strings.HasPrefix(each.outcome.Kept, verify.Rejected) }) {
+	isRejected := func(each choice) bool { return strings.HasPrefix(each.outcome.Kept, verify.Rejected) }
+	if slices.ContainsFunc(choices, isRejected) {
 		return c.llc.Compile(ctx, handBack(description, own, choices), flags[:2]...)
 	}
 	return assembly, warnings, nil

@@ -18,7 +18,9 @@ type validation struct {
 func newValidation(p *program, versions []version) (*validation, error) {
 	own := versions[0].file
 	module, err := verify.NewModule(own.IR())
-	return &validation{module: module, program: p, versions: versions, passed: make([]*mir.Function, len(own.Functions))}, err
+	return &validation{
+		module: module, program: p, versions: versions, passed: make([]*mir.Function, len(own.Functions)),
+	}, err
 }
 
 // check returns the code chosen for a function if it does what the version that it came from does.

@@ -53,7 +53,8 @@ func decodeAArch64(s sequential) {
 		s.aarch64Access(strings.HasSuffix(groups[1], "P"), groups[2], groups[3])
 		return
 	}
-	if groups := aarch64Sum.match(opcode); groups != nil && s.immediate(3) < maxLinearShift { // other kinds of shift count from 64
+	// other kinds of shift count from 64
+	if groups := aarch64Sum.match(opcode); groups != nil && s.immediate(3) < maxLinearShift {
 		s.write(s.register(0), s.sum(groups[1], s.value(1), s.value(2), s.immediate(3)))
 		s.sideResults(s.apply(opcode, s.inputs(1, 4)...))
 		return

@@ -45,7 +45,8 @@ func distinct(a, b object) bool {
 		return a.name != b.name
 	case b.kind == frameSlot:
 		incoming := strings.HasPrefix(b.name, "%fixed-stack")
-		return a.kind == frameSlot && a.name != b.name || a.kind == global || a.kind == exclusive || a.kind == argument && !incoming
+		return a.kind == frameSlot && a.name != b.name || a.kind == global || a.kind == exclusive ||
+			a.kind == argument && !incoming
 	case a.kind == foreign:
 		return b.kind >= exclusive && !b.captured
 	case a.kind == argument:
@@ -101,7 +102,8 @@ func newAnalysis(m *Module, f *ir.Function, code *mir.Function) *analysis {
 			if in.Callee == "@llvm.experimental.noalias.scope.decl" {
 				a.declared[block.Label] = append(a.declared[block.Label], m.ir.Node(in.Operands[0].Value)...)
 			}
-			a.hasOrdered = a.hasOrdered || in.Has("volatile") || in.Has("atomic") || in.Opcode == "atomicrmw" || in.Opcode == "cmpxchg"
+			a.hasOrdered = a.hasOrdered || in.Has("volatile") || in.Has("atomic") || in.Opcode == "atomicrmw" ||
+				in.Opcode == "cmpxchg"
 			if in.Opcode == "alloca" {
 				allocas = append(allocas, in.Result)
 			}
@@ -189,7 +191,8 @@ func (a *analysis) origin(pointer string) object {
 	return o
 }
 
-var harmlessCallee = regexp.MustCompile(`^@llvm\.(lifetime|mem(cpy|move|set)|dbg|assume|invariant|prefetch|masked\.(load|store)|experimental\.noalias)`)
+var harmlessCallee = regexp.MustCompile(`^@llvm\.(lifetime|mem(cpy|move|set)|dbg|assume|invariant|prefetch|` +
+	`masked\.(load|store)|experimental\.noalias)`)
 
 // isCaptured reports whether a pointer can come back out of memory, a call or an integer.
 func (a *analysis) isCaptured(pointer string) bool {
@@ -280,7 +283,9 @@ func inDistinctObjects(p, q place) bool {
 func (a *analysis) excluded(scopes, noalias []string) []string {
 	domain := func(scope string) string { return field(a.module.ir.Node(scope), 1) }
 	for _, first := range scopes {
-		same := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return domain(scope) != domain(first) })
+		same := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool {
+			return domain(scope) != domain(first)
+		})
 		if !slices.ContainsFunc(same, func(scope string) bool { return !slices.Contains(noalias, scope) }) {
 			return same
 		}

@@ -20,10 +20,12 @@ var arm = sync.OnceValue(func() *architecture {
 		stackPointer: "$sp", stackAlign: 8, shared: []string{"$fpscr_rm"},
 		preserved: slices.Concat(numbered("$r", 4, 11), numbered("$s", 16, 31)),
 		private:   map[string]bool{"$lr": true, "$pc": true, "$cpsr": true, "$fpscr": true},
-		statuses:  []string{"$cpsr", "$fpscr_rm", "$fpscr_nzcv", "$vpr"}, lastPass: "arm-low-overhead-loops", decode: decodeThumb,
+		statuses:  []string{"$cpsr", "$fpscr_rm", "$fpscr_nzcv", "$vpr"},
+		lastPass:  "arm-low-overhead-loops", decode: decodeThumb,
 	}
 	names := []string{"$sp", "$lr", "$pc", "$zero flag", "$other flags", "$fpscr_rm", "$fpscr_nzcv", "$vpr"}
-	for _, name := range slices.Concat(numbered("$r", 0, 12), names, numbered("$s", 0, 63)) { // $d16 is $s32 and $s33 here
+	// $d16 is $s32 and $s33 here
+	for _, name := range slices.Concat(numbered("$r", 0, 12), names, numbered("$s", 0, 63)) {
 		a.define(name, 4)
 	}
 	a.defineZero("$zr", 4)
@@ -56,7 +58,9 @@ type blockState struct{ conditions, lanes []int64 }
 func isThumb(opcode string) bool { return opcode[0] == 't' }
 
 func hasThumb(block *mir.Block) bool {
-	return slices.ContainsFunc(block.Instructions, func(in *mir.Instruction) bool { return isThumb(in.Members()[0].Opcode) })
+	return slices.ContainsFunc(block.Instructions, func(in *mir.Instruction) bool {
+		return isThumb(in.Members()[0].Opcode)
+	})
 }
 
 func decodeThumb(b *builder, instructions []*mir.Instruction) {
@@ -90,7 +94,8 @@ func newThumb(s sequential) thumb {
 		switch {
 		case form.OptionalDef:
 			t.setsFlags = s.operand(i).Register == "$cpsr"
-		case next.Class == "VCCR" && form.Class == "": // then come the mask, a loop's counter and perhaps the inactive lanes
+		// then come the mask, a loop's counter and perhaps the inactive lanes
+		case next.Class == "VCCR" && form.Class == "":
 			if t.lanes = s.immediate(i); t.lanes != 0 || s.operand(i+1).Register != "$noreg" {
 				t.sources = append(t.sources, i, i+1)
 			}
@@ -128,7 +133,8 @@ func (state *blockState) check(t thumb) {
 		return first
 	}
 	opcode, inBlock := t.in.Opcode, len(state.conditions) > 0
-	if next(&state.conditions, armAlways) != t.condition && t.isThumb && (inBlock || !strings.HasSuffix(opcode, "Bcc")) {
+	if next(&state.conditions, armAlways) != t.condition && t.isThumb &&
+		(inBlock || !strings.HasSuffix(opcode, "Bcc")) {
 		t.failf("has another condition than its IT block gives it")
 	}
 	if next(&state.lanes, 0) != t.lanes {
@@ -173,12 +179,15 @@ var (
 var widened = map[string]string{
 	"tADC": "t2ADCrr", "tSBC": "t2SBCrr", "tAND": "t2ANDrr", "tORR": "t2ORRrr", "tEOR": "t2EORrr", "tBIC": "t2BICrr",
 	"tMUL": "t2MUL", "tMVN": "t2MVNr", "tTST": "t2TSTrr", "tCMNz": "t2CMNzrr", "tROR": "t2RORrr",
-	"tLSLri": "t2LSLri", "tLSRri": "t2LSRri", "tASRri": "t2ASRri", "tLSLrr": "t2LSLrr", "tLSRrr": "t2LSRrr", "tASRrr": "t2ASRrr",
+	"tLSLri": "t2LSLri", "tLSRri": "t2LSRri", "tASRri": "t2ASRri", "tLSLrr": "t2LSLrr",
+	"tLSRrr": "t2LSRrr", "tASRrr": "t2ASRrr",
 	"tREV": "t2REV", "tREV16": "t2REV16", "tREVSH": "t2REVSH", "t2TEQrr": "t2EORrr",
 }
 
 // widenedWithZero is widened for those whose 32-bit form has one more source, which is 0.
-var widenedWithZero = map[string]string{"tRSB": "t2RSBri", "tSXTB": "t2SXTB", "tSXTH": "t2SXTH", "tUXTB": "t2UXTB", "tUXTH": "t2UXTH"}
+var widenedWithZero = map[string]string{
+	"tRSB": "t2RSBri", "tSXTB": "t2SXTB", "tSXTH": "t2SXTH", "tUXTB": "t2UXTB", "tUXTH": "t2UXTH",
+}
 
 var commutative = []string{"t2ADCrr", "t2ANDrr", "t2ORRrr", "t2EORrr", "t2MUL"}
 
@@ -192,8 +201,8 @@ func (t thumb) execute() {
 	}
 	switch opcode {
 	case "t2IT", "MVE_VPST":
-	case "tMOVr", "t2MOVr", "tMOVSr", "t2MOVi", "t2MOVi16", "tMOVi8", "VMOVS", "VMOVD", "MQPRCopy", "t2LEApcrel", "tLEApcrel",
-		"t2LEApcrelJT", "tLEApcrelJT", "MOVr":
+	case "tMOVr", "t2MOVr", "tMOVSr", "t2MOVi", "t2MOVi16", "tMOVi8", "VMOVS", "VMOVD", "MQPRCopy",
+		"t2LEApcrel", "tLEApcrel", "t2LEApcrelJT", "tLEApcrelJT", "MOVr":
 		t.move()
 	case "MVE_VORR", "VORRq":
 		if len(t.sources) == 2 && t.sameRegister(1, 2) {
@@ -256,7 +265,9 @@ func (t thumb) calculate() {
 	}
 	// A predicated instruction lists the flags, which it has already consulted.
 	listed := *t.in
-	listed.Operands = slices.DeleteFunc(slices.Clone(listed.Operands), func(o mir.Operand) bool { return o.Implicit && o.Register == "$cpsr" })
+	listed.Operands = slices.DeleteFunc(slices.Clone(listed.Operands), func(o mir.Operand) bool {
+		return o.Implicit && o.Register == "$cpsr"
+	})
 	t.in = &listed
 	computation := t.uninterpreted(name, values)
 	nth := 0

@@ -15,12 +15,14 @@ type convention struct {
 	survives  []uint64   // by unit: the bits that a call leaves alone
 	shared    []register // what every callee sees
 	preserved []register // what the caller sees, whatever the function returns
-	keepsAll  bool       // its caller also expects whatever else the original leaves alone, as with an interrupt handler
+	// its caller also expects whatever else the original leaves alone, as with an interrupt handler
+	keepsAll bool
 }
 
 var (
 	reservation = regexp.MustCompile(`\+reserved?-([rx]\d+)`)
-	unusual     = regexp.MustCompile(`"interrupt"|"cmse_nonsecure_entry"|preserve_\w+cc|cxx_fast_tlscc|_vector_pcs|no_caller_saved`)
+	unusual     = regexp.MustCompile(`"interrupt"|"cmse_nonsecure_entry"|preserve_\w+cc|` +
+		`cxx_fast_tlscc|_vector_pcs|no_caller_saved`)
 )
 
 func newConvention(m *Module, f *ir.Function) *convention {

@@ -22,9 +22,10 @@ type architecture struct {
 	pointerBytes int64
 	stackPointer string
 	stackAlign   int64
-	preserved    []string        // the registers that a function keeps for its caller
-	shared       []string        // those that a callee sees too, and leaves as they are
-	private      map[string]bool // what llc lists among the operands of calls and returns, though no other code reads it
+	preserved    []string // the registers that a function keeps for its caller
+	shared       []string // those that a callee sees too, and leaves as they are
+	// what llc lists among the operands of calls and returns, though no other code reads it
+	private map[string]bool
 
 	// honoursUndef says that an undef operand or an IMPLICIT_DEF has no particular value. Without it, the bits count.
 	honoursUndef bool
@@ -60,14 +61,21 @@ func numbered(prefix string, first, last int) []string {
 	return names
 }
 
-func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis, isFinal bool) (*program, error) {
-	blocks, err := f.Blocks()
-	if err != nil {
-		return nil, err
-	}
+// version is a function's code, and what must be known besides to decode it.
+type version struct {
+	blocks   []*mir.Block
+	tables   [][]int // the blocks that each jump table leads to, and last those that a computed goto can
+	labels   map[string]label
+	analysis *analysis // nil for the rewritten code
+	isFinal  bool      // the rewritten code has been through all of llc's passes
+}
+
+func decode(a *architecture, v version) (*program, error) {
+	blocks, facts := v.blocks, v.analysis
 	b := &builder{
-		program: &program{}, architecture: a, analysis: facts, tables: tables, isFinal: isFinal, isThumb: slices.ContainsFunc(blocks, hasThumb), copies: constantCopies(blocks),
-		labelled: map[int]bool{}, starts: map[int]int{}, jumps: map[int]int{}, constants: map[uint64]cell{},
+		program: &program{}, architecture: a, version: v,
+		isThumb: slices.ContainsFunc(blocks, hasThumb), copies: constantCopies(blocks),
+		starts: map[int]int{}, jumps: map[int]int{}, constants: map[uint64]cell{},
 	}
 	for _, name := range a.units {
 		b.old = append(b.old, b.newCell(hashText(name)))
@@ -79,10 +87,10 @@ func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis, i
 	}
 	b.tables = append(slices.Clip(b.tables), addressTaken(blocks))
 	for i, block := range blocks {
-		b.block, b.starts[block.Number], b.pads, b.mayCall = block, len(b.ops), nil, false
+		b.block, b.starts[block.Number], b.asmTargets = block, len(b.ops), nil
 		for _, s := range block.Successors {
-			if h := headers[s.Block]; strings.Contains(h, "landing-pad") || strings.Contains(h, "inlineasm-br-indirect-target") {
-				b.pads = append(b.pads, s.Block)
+			if strings.Contains(headers[s.Block], "inlineasm-br-indirect-target") {
+				b.asmTargets = append(b.asmTargets, s.Block)
 			}
 		}
 		if facts != nil && origins[block.Origin()] == 1 && facts.declared["%"+block.Origin()] != nil {
@@ -91,7 +99,7 @@ func decode(a *architecture, f *mir.Function, tables [][]int, facts *analysis, i
 		}
 		a.decode(b, block.Instructions)
 		// The original's successors say where it cannot go on. The rewritten code falls through whatever they say.
-		if i+1 == len(blocks) || facts != nil && (!b.leadsTo(blocks[i+1].Number) || slices.Contains(b.pads, blocks[i+1].Number)) {
+		if i+1 == len(blocks) || facts != nil && (!b.leadsTo(blocks[i+1].Number) || isLandingPad(blocks[i+1].Header)) {
 			b.ops = append(b.ops, op{primitive: opStop, source: -1})
 		}
 	}
@@ -129,10 +137,7 @@ func (b *builder) link() error {
 func (b *builder) annotates(in *mir.Instruction) bool {
 	switch in.Opcode {
 	case "EH_LABEL":
-		isPadLabel := strings.Contains(b.block.Header, "landing-pad") && len(b.ops) == b.starts[b.block.Number] && !b.labelled[b.block.Number]
-		if b.labelled[b.block.Number] = true; !isPadLabel {
-			b.mayCall = !b.mayCall
-		}
+		b.pass(in)
 		return true
 	case "IMPLICIT_DEF":
 		if b.honoursUndef {
@@ -145,7 +150,8 @@ func (b *builder) annotates(in *mir.Instruction) bool {
 }
 
 // hollowAsm matches inline assembly that has no instruction, is no barrier to memory, and only lists clobbers.
-var hollowAsm = regexp.MustCompile(`^INLINEASM &"(\\09| )*(//[^"\\]*)?", [0-7] /\*[^*]*\*/(, \d+ /\* clobber \*/, [^,]*)*(, (!|debug-location ).*)?$`)
+var hollowAsm = regexp.MustCompile(`^INLINEASM &"(\\09| )*(//[^"\\]*)?", [0-7] /\*[^*]*\*/` +
+	`(, \d+ /\* clobber \*/, [^,]*)*(, (!|debug-location ).*)?$`)
 
 func makesNoCode(in *mir.Instruction) bool {
 	switch in.Opcode {

@@ -28,7 +28,9 @@ func newExplorer(facts *analysis, original, rewritten *program) *explorer {
 		original:  machine{program: original, convention: convention, exactCounts: exact},
 		rewritten: machine{program: rewritten, convention: convention, exactCounts: exact},
 	}
-	t := &trace{oracle: newOracle(original, rewritten), safety: newSafety(facts), aliasing: facts, sites: map[span]*site{}}
+	t := &trace{
+		oracle: newOracle(original, rewritten), safety: newSafety(facts), aliasing: facts, sites: map[span]*site{},
+	}
 	e.replay = replay{trace: t, original: &e.original}
 	return e
 }
@@ -37,7 +39,8 @@ func newExplorer(facts *analysis, original, rewritten *program) *explorer {
 // keep paths short. But a pipelined loop counts from a lower constant, and makes its first iterations without a test.
 func exactCounts(original, rewritten *program) map[uint64]bool {
 	exact := map[uint64]bool{}
-	counts, lowered := slices.Sorted(slices.Values(original.tripCounts)), slices.Sorted(slices.Values(rewritten.tripCounts))
+	counts := slices.Sorted(slices.Values(original.tripCounts))
+	lowered := slices.Sorted(slices.Values(rewritten.tripCounts))
 	for i, count := range counts {
 		// However the loops pair up, the counts that were skipped are those between the two lists in order.
 		lowest := count - maxPeeled

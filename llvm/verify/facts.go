@@ -73,7 +73,8 @@ type slot struct {
 
 var (
 	frameSize   = regexp.MustCompile(`stackSize: +(\d+)`)
-	frameObject = regexp.MustCompile(`\{ id: (\d+),[^}]*?type: ([\w-]+),\s+offset: (-?\d+),(?:\s+size: (\d+),)?\s+alignment: (\d+)([^}]*)`)
+	frameObject = regexp.MustCompile(`\{ id: (\d+),[^}]*?type: ([\w-]+),\s+offset: (-?\d+),` +
+		`(?:\s+size: (\d+),)?\s+alignment: (\d+)([^}]*)`)
 )
 
 func atoi(text string) int64 {
@@ -90,7 +91,10 @@ func readFrame(f *mir.Function) frame {
 	fixed, others, _ := strings.Cut(objects, "\nstack:")
 	for prefix, text := range map[string]string{"%fixed-stack.": fixed, "%stack.": others} {
 		for _, match := range frameObject.FindAllStringSubmatch(text, -1) {
-			s := slot{extent{atoi(match[4]), atoi(match[5])}, match[2] == "spill-slot", strings.Contains(match[6], "isImmutable: true")}
+			s := slot{
+				extent{atoi(match[4]), atoi(match[5])}, match[2] == "spill-slot",
+				strings.Contains(match[6], "isImmutable: true"),
+			}
 			if result.slots[prefix+match[1]] = s; prefix == "%fixed-stack." {
 				result.arguments = max(result.arguments, atoi(match[3])+s.size)
 			}
@@ -269,5 +273,6 @@ func (a *analysis) enclosing(pointer string) (within extent, offset int64) {
 }
 
 func (a *analysis) isDynamic(alloca *ir.Instruction) bool {
-	return len(alloca.Operands) > 0 && alloca.Operands[0].IsLocal() || !slices.Contains(a.function.Blocks[0].Instructions, alloca)
+	return len(alloca.Operands) > 0 && alloca.Operands[0].IsLocal() ||
+		!slices.Contains(a.function.Blocks[0].Instructions, alloca)
 }

@@ -19,7 +19,8 @@ var hexagon = sync.OnceValue(func() *architecture {
 		preserved: numbered("$r", 16, 27), shared: []string{"$r30", "$gp", "$mode", "$usr_ovf"},
 		private: map[string]bool{"$r31": true},
 	}
-	for _, name := range slices.Concat(numbered("$r", 0, 31), strings.Fields("$lc0 $sa0 $lc1 $sa1 $m0 $m1 $cs0 $cs1 $gp $mode $usr_ovf")) {
+	for _, name := range slices.Concat(numbered("$r", 0, 31), strings.Fields("$lc0 $sa0 $lc1 $sa1 $m0 $m1 $cs0 $cs1 "+
+		"$gp $mode $usr_ovf")) {
 		a.define(name, 4)
 	}
 	for _, name := range numbered("$p", 0, 3) {
@@ -58,9 +59,11 @@ type hexagonForm struct {
 }
 
 var (
-	predicatedALU = regexp.MustCompile(`^(?:p(add|addi|and|or|sub|xor|aslh|asrh|[sz]xt[bh])|(tfrp?)|c(combinew)(?:new)?|c(move)(?:new)?i)[tf](?:new)?$`)
-	memoryOpcode  = regexp.MustCompile(`^p?(load|store)(r[bhfid]|ru[bh]|ir[bhi])(?:new)?(?:[tf](?:new)?)?_?(io|pi|rr|ur|ap|abs|gp)$`)
-	hexagonForms  sync.Map
+	predicatedALU = regexp.MustCompile(`^(?:p(add|addi|and|or|sub|xor|aslh|asrh|[sz]xt[bh])|(tfrp?)|` +
+		`c(combinew)(?:new)?|c(move)(?:new)?i)[tf](?:new)?$`)
+	memoryOpcode = regexp.MustCompile(`^p?(load|store)(r[bhfid]|ru[bh]|ir[bhi])(?:new)?(?:[tf](?:new)?)?` +
+		`_?(io|pi|rr|ur|ap|abs|gp)$`)
+	hexagonForms sync.Map
 )
 
 func hexagonFormOf(opcode string) *hexagonForm {
@@ -140,7 +143,8 @@ type written struct {
 // listsStoreFirst reports whether llc has put a load after a store in the packet.
 func (p *packet) listsStoreFirst() bool {
 	store := slices.IndexFunc(p.members, func(m member) bool { return m.phase == storing })
-	return store >= 0 && slices.ContainsFunc(p.members[store:], func(m member) bool { return m.phase < storing && m.memory != nil })
+	return store >= 0 &&
+		slices.ContainsFunc(p.members[store:], func(m member) bool { return m.phase < storing && m.memory != nil })
 }
 
 func (p *packet) decode(instructions []*mir.Instruction) {
@@ -205,7 +209,8 @@ func (p *packet) claim(condition cell) {
 			for _, w := range p.written {
 				if w.unit == unit && p.analysis == nil && p.current.code.Operands[i].Kind != isa.Predicate {
 					end := p.when(w.condition)
-					p.expect(p.constant(never), p.constant(always), "writes a register that its packet has already written")
+					p.expect(p.constant(never), p.constant(always), "writes a register that its packet has "+
+						"already written")
 					end()
 				}
 			}
@@ -259,7 +264,8 @@ func (p *packet) execute() {
 		p.releaseFrame(s)
 	case code.Has(isa.Branch|isa.Call|isa.Return) || strings.HasPrefix(operation, "loop"):
 		p.control(s)
-	case code.Has(isa.Effects|isa.Solo) || slices.ContainsFunc(code.Operands, func(o isa.Operand) bool { return o.Kind == isa.Control }):
+	case code.Has(isa.Effects|isa.Solo) ||
+		slices.ContainsFunc(code.Operands, func(o isa.Operand) bool { return o.Kind == isa.Control }):
 		p.opaque()
 	case code.Has(isa.Load | isa.Store):
 		p.unusualAccess(s)
@@ -278,7 +284,8 @@ func (p *packet) gather(positions []int) []cell {
 
 // opposites gives the compares that negate another.
 var opposites = map[string]string{
-	"cmpneq": "cmpeq", "cmplte": "cmpgt", "cmplteu": "cmpgtu", "cmpneqi": "cmpeqi", "cmpltei": "cmpgti", "cmplteui": "cmpgtui",
+	"cmpneq": "cmpeq", "cmplte": "cmpgt", "cmplteu": "cmpgtu", "cmpneqi": "cmpeqi",
+	"cmpltei": "cmpgti", "cmplteui": "cmpgtui",
 	"ntstbit_i": "tstbit_i",
 }
 

@@ -67,7 +67,8 @@ func comparePackets(f *mir.Function, text string) error {
 
 func (o *outline) printsAs(printed *outline) bool {
 	isLost := func(n int32) bool { return !slices.Contains(printed.immediates, n) }
-	return (o.registers^printed.registers)&^(frameRegisters|o.optional) == 0 && o.guards == printed.guards && o.news == printed.news &&
+	return (o.registers^printed.registers)&^(frameRegisters|o.optional) == 0 && o.guards == printed.guards &&
+		o.news == printed.news &&
 		o.inOrder == printed.inOrder && o.ends == printed.ends && !slices.ContainsFunc(o.immediates, isLost) &&
 		slices.Equal(slices.Sorted(slices.Values(o.targets)), slices.Sorted(slices.Values(printed.targets)))
 }
@@ -184,7 +185,8 @@ func outlineAssembly(text string) []*outline {
 			labels[strings.TrimSuffix(line, ":")] = len(outlines)
 		case line[0] == '}':
 			open.inOrder = strings.Contains(line, ":mem_noshuf")
-			open.ends[0], open.ends[1] = strings.Contains(line, ":endloop0"), strings.Contains(line, "loop1") || strings.Contains(line, "loop01")
+			open.ends[0], open.ends[1] = strings.Contains(line, ":endloop0"), strings.Contains(line, "loop1") ||
+				strings.Contains(line, "loop01")
 			open = nil
 		default:
 			named[open] = append(named[open], open.addLine(line)...)

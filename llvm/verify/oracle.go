@@ -20,7 +20,10 @@ func (g *graph) deadEnd() int { return len(g.next)/2 + 1 }
 
 func newGraph(p *program) *graph {
 	edges := 2 * len(p.branches)
-	g := &graph{next: make([]int, edges), previous: make([][]int, edges/2+2), visits: make([]int, edges), attempts: make([]int, edges)}
+	g := &graph{
+		next: make([]int, edges), previous: make([][]int, edges/2+2), visits: make([]int, edges),
+		attempts: make([]int, edges),
+	}
 	for branch, at := range p.branches {
 		for taken, start := range [2]int{at + 1, int(p.ops[at].k)} {
 			next := g.branchAfter(p, start)
@@ -115,7 +118,10 @@ type oracle struct {
 }
 
 func newOracle(original, rewritten *program) *oracle {
-	o := &oracle{versions: [2]*graph{newGraph(original), newGraph(rewritten)}, random: rand.New(rand.NewPCG(1, 2)), index: map[uint64]int{}}
+	o := &oracle{
+		versions: [2]*graph{newGraph(original), newGraph(rewritten)}, random: rand.New(rand.NewPCG(1, 2)),
+		index: map[uint64]int{},
+	}
 	o.toExit = o.versions[0].distances(o.versions[0].exit(), -1, nil)
 	return o
 }
@@ -182,7 +188,8 @@ const maxAttempts = 3
 func (o *oracle) take(g *graph, branch int, condition uint64, at int, forced bool) bool {
 	edge := 2*branch + int((o.decisions[at]^condition)&1)
 	g.visits[edge]++
-	if other := edge ^ 1; forced && at > 0 && g.visits[other] == 0 && g.attempts[other] < maxAttempts && isPowerOfTwo(g.visits[edge]) {
+	if other := edge ^ 1; forced && at > 0 && g.visits[other] == 0 && g.attempts[other] < maxAttempts &&
+		isPowerOfTwo(g.visits[edge]) {
 		o.detours = append(o.detours, detour{o.decisions[:at:at], o.decisions[at] ^ 1, g, other})
 	}
 	return edge&1 == 1

@@ -20,7 +20,8 @@ var (
 func riscv(bytes int64) *architecture {
 	a := &architecture{
 		description: target.RISCV(), registers: map[string]register{}, pointerBytes: bytes, honoursUndef: true,
-		stackPointer: "$x2", stackAlign: 16, shared: []string{"$x3", "$x4", "$frm"}, private: map[string]bool{"$x1": true},
+		stackPointer: "$x2", stackAlign: 16, shared: []string{"$x3", "$x4", "$frm"},
+		private:  map[string]bool{"$x1": true},
 		statuses: []string{"$frm", "$fflags", "$vl", "$vtype", "$vxrm", "$vxsat"}, lastPass: "stack-frame-layout",
 		decode: func(b *builder, instructions []*mir.Instruction) { eachInstruction(b, instructions, decodeRISCV) },
 	}
@@ -141,7 +142,8 @@ func (s sequential) riscvArithmetic() (result cell, known bool) {
 	case "XOR":
 		result = s.ifZero(s.subtract(x, y, 0), zero, s.ifZero(x, y, s.ifZero(y, x, result)))
 	case "SLL", "SRL", "SRA":
-		if shift, isConstant := integer(s.operand(2).Text); verb == "SLL" && width != "W" && isConstant && shift < maxLinearShift {
+		if shift, isConstant := integer(s.operand(2).Text); verb == "SLL" && width != "W" && isConstant &&
+			shift < maxLinearShift {
 			return s.indexed(zero, x, shift), true
 		}
 		if width != "W" {
@@ -163,7 +165,10 @@ func (s sequential) riscvArithmetic() (result cell, known bool) {
 // skippable decodes an operation with a short branch around it, or returns false if it does not know the operation.
 // The operands are the result, two to compare, a condition, the result's old value, and then the operation's own.
 func (s sequential) skippable(operation string) bool {
-	inner := mir.Instruction{Opcode: operation, Operands: append([]mir.Operand{s.operand(0)}, s.in.Operands[min(5, s.explicit):s.explicit]...)}
+	inner := mir.Instruction{
+		Opcode:   operation,
+		Operands: append([]mir.Operand{s.operand(0)}, s.in.Operands[min(5, s.explicit):s.explicit]...),
+	}
 	if strings.HasPrefix(operation, "MOVGPR") {
 		inner.Opcode, inner.Operands = "ADDI", append(inner.Operands, mir.Operand{Text: "0"})
 	}

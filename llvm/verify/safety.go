@@ -25,8 +25,8 @@ func globalExtents(m *ir.Module) map[string]extent {
 		}
 		e := extent{align: 1}
 		e.size, _ = m.SizeOf(global.Type)
-		// What follows the initialiser, which may be a long string.
-		if match := globalAlign.FindStringSubmatch(item.Text[max(strings.LastIndex(item.Text, ", align "), 0):]); match != nil {
+		tail := item.Text[max(strings.LastIndex(item.Text, ", align "), 0):] // the initialiser may be long
+		if match := globalAlign.FindStringSubmatch(tail); match != nil {
 			e.align, _ = strconv.ParseInt(match[1], 10, 64)
 		}
 		extents[name] = e
@@ -109,10 +109,12 @@ func (s *safety) judge(rewritten *program) error {
 			}
 		}
 		if !inside {
-			return fmt.Errorf("%s may fault on a path where the original does not make that access", rewritten.describe(access.op))
+			return fmt.Errorf("%s may fault on a path where the original does not make that access",
+				rewritten.describe(access.op))
 		}
 		if !aligned {
-			return fmt.Errorf("%s may be misaligned on a path where the original does not make that access", rewritten.describe(access.op))
+			return fmt.Errorf("%s may be misaligned on a path where the original does not make that access",
+				rewritten.describe(access.op))
 		}
 	}
 	return nil

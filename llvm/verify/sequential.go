@@ -96,7 +96,8 @@ func (s sequential) state() []cell {
 	return values
 }
 
-// sideResults gives the registers that LLVM's table says are written, besides the operands, their part of a computation.
+// sideResults gives the registers that LLVM's table says are written, besides the operands,
+// their part of a computation.
 func (s sequential) sideResults(computation cell) {
 	for i, name := range s.code.ImplicitDefs {
 		if r, known := s.registers["$"+name]; known {
@@ -105,7 +106,8 @@ func (s sequential) sideResults(computation cell) {
 	}
 }
 
-// uninterpreted decodes an instruction of no known meaning, as a function of some inputs and of what its flags say it reads.
+// uninterpreted decodes an instruction of no known meaning, as a function of some inputs and of what its
+// flags say it reads.
 func (s sequential) uninterpreted(name string, inputs []cell) cell {
 	computation := s.apply(name, append(inputs, s.state()...)...)
 	address := computation // which only alias facts can tell from another

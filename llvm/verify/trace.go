@@ -77,7 +77,8 @@ func (t *trace) reset() {
 		t.spareSites = append(t.spareSites, s)
 	}
 	clear(t.sites)
-	t.events, t.loads, t.effects, t.declarations, t.history = t.events[:0], t.loads[:0], t.effects[:0], t.declarations[:0], 0
+	t.events, t.loads, t.effects = t.events[:0], t.loads[:0], t.effects[:0]
+	t.declarations, t.history = t.declarations[:0], 0
 }
 
 func (t *trace) site(at span) *site {
@@ -150,7 +151,8 @@ func (t *trace) contents(load *touch, s *site) uint64 {
 			return previous.value
 		}
 	}
-	if stored >= 0 && !t.events[stored].volatile && t.clobbers(&t.events[stored], load) && t.undisturbed(stored+1, load, load) {
+	if stored >= 0 && !t.events[stored].volatile && t.clobbers(&t.events[stored], load) &&
+		t.undisturbed(stored+1, load, load) {
 		return t.events[stored].value
 	}
 	return mix(mix(load.address, uint64(load.size)), t.history)
@@ -198,7 +200,8 @@ func (t *trace) declare(m *machine, scopes []string) {
 
 // clobbers reports whether an event and a plain load must keep their order.
 func (t *trace) clobbers(e *event, load *touch) bool {
-	return !load.constant && (e.kind != orderedLoad || e.fence) && t.meet(&e.touch, load) && !packedApart(&e.touch, load)
+	return !load.constant && (e.kind != orderedLoad || e.fence) && t.meet(&e.touch, load) &&
+		!packedApart(&e.touch, load)
 }
 
 // packedApart reports whether a store and a load are from one run of a packet that shows them to be apart.
@@ -238,7 +241,8 @@ func (t *trace) meet(a, b *touch) bool {
 func (t *trace) redeclared(scopes []string, from, to int) bool {
 	for i := len(t.declarations) - 1; len(scopes) > 0 && i >= 0 && t.declarations[i].step > from; i-- {
 		d := t.declarations[i]
-		if d.step < to && slices.ContainsFunc(scopes, func(scope string) bool { return slices.Contains(d.scopes, scope) }) {
+		if d.step < to &&
+			slices.ContainsFunc(scopes, func(scope string) bool { return slices.Contains(d.scopes, scope) }) {
 			return true
 		}
 	}

@@ -22,7 +22,8 @@ import (
 	"slotwise/llvm/mir"
 )
 
-// Rejected starts the note on code that keeps LLVM's because ours failed. That is a fault of slotwise's, and fails tests.
+// Rejected starts the note on code that keeps LLVM's because ours failed.
+// That is a fault of slotwise's, and fails tests.
 const Rejected = "the validator rejected the faster code: "
 
 // Module is the IR that some machine code was made from. It is safe for concurrent use.
@@ -51,7 +52,9 @@ func NewModule(text string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Module{architecture: architecture, ir: module, functions: map[string]*ir.Function{}, globals: globalExtents(module)}
+	m := &Module{
+		architecture: architecture, ir: module, functions: map[string]*ir.Function{}, globals: globalExtents(module),
+	}
 	for _, f := range module.Functions {
 		m.functions[ir.Unquote(f.Name[1:])] = f
 	}
@@ -102,12 +105,24 @@ func (m *Module) check(before, after *mir.Function, isFinal bool) (Coverage, err
 	if err != nil {
 		return Coverage{}, err
 	}
+	first, err := before.Blocks()
+	if err != nil {
+		return Coverage{}, err
+	}
+	second, err := after.Blocks()
+	if err != nil {
+		return Coverage{}, err
+	}
+	labels, err := readLabels(first)
+	if err != nil {
+		return Coverage{}, err
+	}
 	facts := newAnalysis(m, source, before)
-	original, err := decode(m.architecture, before, tables[0], facts, isFinal)
+	original, err := decode(m.architecture, version{first, tables[0], labels, facts, isFinal})
 	if err != nil {
 		return Coverage{}, fmt.Errorf("in the original, %w", err)
 	}
-	rewritten, err := decode(m.architecture, after, tables[1], nil, isFinal)
+	rewritten, err := decode(m.architecture, version{second, tables[1], labels, nil, isFinal})
 	if err != nil {
 		return Coverage{}, err
 	}

@@ -40,7 +40,8 @@ func function(body string) *mir.Function {
 	head := frame
 	if rest, found := strings.CutPrefix(body, "table "); found {
 		blocks, _, _ := strings.Cut(rest, "\n")
-		head += "jumpTable:\n  entries:\n    - id: 0\n      blocks: [ '" + strings.Join(strings.Fields(blocks), "', '") + "' ]\n"
+		head += "jumpTable:\n  entries:\n    - id: 0\n      blocks: [ '" +
+			strings.Join(strings.Fields(blocks), "', '") + "' ]\n"
 		body = rest[len(blocks)+1:]
 	}
 	if !strings.HasPrefix(body, "bb.") {
@@ -82,9 +83,11 @@ func TestEveryEdgeIsTaken(t *testing.T) {
 	chain := func(last int) *mir.Function {
 		var body strings.Builder
 		for i := range tests {
-			fmt.Fprintf(&body, "bb.%d:\nsuccessors: %%bb.%d, %%bb.999\n$x10 = ADDI $x0, %d\nBEQ $x10, $x11, %%bb.999\n", i, i+1, i)
+			fmt.Fprintf(&body, "bb.%d:\nsuccessors: %%bb.%d, %%bb.999\n$x10 = ADDI $x0, %d\nBEQ $x10, $x11, %%bb.999\n",
+				i, i+1, i)
 		}
-		fmt.Fprintf(&body, "bb.%d:\nsuccessors: %%bb.999\n$x10 = ADDI $x0, %d\nbb.999:\nPseudoRET implicit $x10\n", tests, last)
+		fmt.Fprintf(&body, "bb.%d:\nsuccessors: %%bb.999\n$x10 = ADDI $x0, %d\nbb.999:\nPseudoRET implicit $x10\n",
+			tests, last)
 		return function(body.String())
 	}
 	module := newModule(t, "riscv64")
@@ -100,7 +103,8 @@ func TestEveryEdgeIsTaken(t *testing.T) {
 // The original has one exit, so only the edges of the rewritten code can lead a path to the last of these.
 func TestEachExitOfAnUnrolledLoopIsTaken(t *testing.T) {
 	const copies, step = 24, "$x10 = MUL $x10, $x12\n$x11 = ADDI $x11, -1\n"
-	original := function("bb.0:\nsuccessors: %bb.0, %bb.1\n" + step + "BNE $x11, $x0, %bb.0\nbb.1:\nPseudoRET implicit $x10\n")
+	original := function("bb.0:\nsuccessors: %bb.0, %bb.1\n" + step +
+		"BNE $x11, $x0, %bb.0\nbb.1:\nPseudoRET implicit $x10\n")
 	unrolled := func(lastExit string) *mir.Function {
 		return function(strings.Repeat(step+"BEQ $x11, $x0, %bb.1\n", copies) + step + "BNE $x11, $x0, %bb.0\n" +
 			lastExit + "bb.1:\nPseudoRET implicit $x10\n")
@@ -151,7 +155,8 @@ warning: second
 }
 
 func TestAnUnknownTargetIsRefused(t *testing.T) {
-	if _, err := verify.NewModule(`target triple = "mips-linux"`); err == nil || !strings.Contains(err.Error(), "mips") {
+	if _, err := verify.NewModule(`target triple = "mips-linux"`); err == nil ||
+		!strings.Contains(err.Error(), "mips") {
 		t.Error(err)
 	}
 }

@@ -143,7 +143,8 @@ func throughEntrances(edit func(*search, []entrance) []entrance) func(*search, *
 	}
 }
 
-// spoiling makes a move, and then an edit to one of the ops that the move made. The edit returns nil if it does not apply.
+// spoiling makes a move, and then an edit to one of the ops that the move made.
+// The edit returns nil if it does not apply.
 func spoiling(move func(*search, *block) bool, edit func(*search, op) *op) func(*search, *block) bool {
 	return func(s *search, b *block) bool {
 		from := len(s.journal)
