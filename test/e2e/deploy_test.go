@@ -54,7 +54,8 @@ func TestSlurmJobsRequeueAndFindEachOther(t *testing.T) {
 	coordinator = u.batch("coordinator.sbatch", "1", "--listen", "127.0.0.1:0")
 	coordinator.says("leading")
 	u.run("extend", "first", "--iterations", "10", "--wait")
-	if got := u.value("SELECT count(DISTINCT worker) || ' ' || max(iteration) FROM jobs"); got != "1 10" {
+	const progress = "SELECT count(DISTINCT worker) || ' ' || (SELECT max(iteration) FROM runs) FROM jobs"
+	if got := u.value(progress); got != "1 10" {
 		t.Errorf("the workers and iterations are %q", got)
 	}
 	worker.signal(syscall.SIGUSR1)
