@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"testing"
@@ -36,12 +37,15 @@ func benchmarkPages(b *testing.B, tab *browser) {
 			b.ReportMetric(times[len(times)/2], "median-ms")
 		})
 	}
+	forgetful := listen(b, "", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tab.dashboard().ServeHTTP(w, r)
+	})).URL
 	for _, page := range [][2]string{
 		{"overview", ""}, {"sweep", "sweep"}, {"runs", "runs"}, {"parameters", "parameters"},
 		{"trial", "trial?trial=7"}, {"run", "run?id=77"},
 	} {
 		median("open/"+page[0], func() string {
-			tab.must(tab.navigate(tab.serve() + page[1]))
+			tab.must(tab.navigate(forgetful + page[1]))
 			return tab.eval(drawn + `.then(() => Math.max(...performance.getEntriesByType("paint").map((e) => e.startTime),
 				performance.getEntriesByName("usable")[0].startTime))`)
 		})

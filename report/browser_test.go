@@ -38,7 +38,7 @@ var CloseChromium = func() {}
 var chromium = sync.OnceValues(func() (context.Context, error) {
 	path, _ := exec.LookPath("chromium")
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.StartTimeout(patience),
+		chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.StartTimeout(patience),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	ctx, _ = chromedp.NewContext(ctx)
 	CloseChromium = func() {

@@ -25,7 +25,7 @@ type reportPage struct {
 	Boards     []reportBoard
 	Failures   *tableView
 	Parameters parameterList
-	Provenance []provenanceRow
+	Provenance []store.Ingredient
 }
 
 type reportBoard struct {

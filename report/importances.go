@@ -49,21 +49,21 @@ func (s *snapshot) importancesOf(ctx context.Context, b board) (*importances, er
 // comparableScores returns scores that had the same chance: the final ones if no trial was stopped early, and else
 // those of the last iteration that half of the trials reached. It says in words which they are.
 func (s *snapshot) comparableScores(ctx context.Context, b board) (scores []store.TrialScore, when string, err error) {
-	trials := scored(b.Trials)
+	trials, student := scored(b.Trials), quantiles{}
 	complete := slices.DeleteFunc(slices.Clone(trials), func(t store.Standing) bool { return !t.Complete })
 	anyStopped := slices.ContainsFunc(trials, func(t store.Standing) bool { return t.State == "stopped" })
 	if 2*len(complete) >= len(trials) && !anyStopped {
 		for _, trial := range complete {
-			scores = append(scores, finalScore(trial))
+			scores = append(scores, student.finalScore(trial))
 		}
 		return scores, "at their ends", nil
 	}
-	slices.SortStableFunc(trials, func(a, b store.Standing) int { return *a.Iteration - *b.Iteration })
+	trials = slices.SortedFunc(slices.Values(trials), func(a, b store.Standing) int { return *a.Iteration - *b.Iteration })
 	iteration := *trials[(len(trials)-1)/2].Iteration
 	var further []int
 	for _, trial := range trials {
 		if *trial.Iteration == iteration {
-			scores = append(scores, finalScore(trial))
+			scores = append(scores, student.finalScore(trial))
 		} else if *trial.Iteration > iteration {
 			further = append(further, trial.Trial)
 		}
@@ -72,11 +72,17 @@ func (s *snapshot) comparableScores(ctx context.Context, b board) (scores []stor
 	return append(scores, earlier...), fmt.Sprint("at iteration ", thousands(iteration)), err
 }
 
-func finalScore(trial store.Standing) store.TrialScore {
+// quantiles holds Student's t for a 95% interval, by the number of seeds. It is slow to compute.
+type quantiles map[int]float64
+
+// finalScore takes the standard error back out of a trial's interval.
+func (known quantiles) finalScore(trial store.Standing) store.TrialScore {
 	final := store.TrialScore{Trial: trial.Trial, Mean: *trial.Eval.Mean}
 	if trial.Eval.High != nil {
-		quantile := distuv.StudentsT{Sigma: 1, Nu: float64(trial.Seeds - 1)}.Quantile(0.975)
-		final.StandardError = (*trial.Eval.High - final.Mean) / quantile
+		if known[trial.Seeds] == 0 {
+			known[trial.Seeds] = distuv.StudentsT{Sigma: 1, Nu: float64(trial.Seeds - 1)}.Quantile(0.975)
+		}
+		final.StandardError = (*trial.Eval.High - final.Mean) / known[trial.Seeds]
 	}
 	return final
 }

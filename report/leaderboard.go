@@ -83,7 +83,7 @@ func PrintLeaderboard(ctx context.Context, out io.Writer, reader *store.Reader, 
 	if err != nil {
 		return nil, err
 	}
-	standings, err := reader.Leaderboard(ctx, sweep.Name)
+	standings, err := reader.Leaderboard(ctx, sweep)
 	if err != nil {
 		return nil, err
 	}

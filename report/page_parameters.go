@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"slotwise/schema"
+	"slotwise/store"
 )
 
 type parametersPage struct {
@@ -12,7 +13,7 @@ type parametersPage struct {
 	Boards     []link
 	Importance *importanceSection
 	Parameters parameterList
-	Provenance []provenanceRow
+	Provenance []store.Ingredient
 }
 
 func (d *Dashboard) parameters(ctx context.Context, r *request) (*page, error) {
@@ -93,16 +94,6 @@ func sweepParameters(r *request, sweep *snapshot) parameterList {
 	})
 }
 
-// provenanceRow is a version, or an input with its SHA-256.
-type provenanceRow struct{ Role, Name, Hash string }
-
-func (s *snapshot) provenance(ctx context.Context) ([]provenanceRow, error) {
-	return s.ingredients.get(func() ([]provenanceRow, error) {
-		ingredients, err := s.reader.Provenance(ctx, s.ID)
-		rows := make([]provenanceRow, len(ingredients))
-		for i, each := range ingredients {
-			rows[i] = provenanceRow{each.Role, each.Name, each.Hash}
-		}
-		return rows, err
-	})
+func (s *snapshot) provenance(ctx context.Context) ([]store.Ingredient, error) {
+	return s.ingredients.get(func() ([]store.Ingredient, error) { return s.reader.Provenance(ctx, s.ID) })
 }

@@ -28,7 +28,7 @@ type runPage struct {
 	State      string
 	Scored     *store.ScoredRegions
 	Regions    *tableView
-	Provenance []provenanceRow
+	Provenance []store.Ingredient
 }
 
 func (d *Dashboard) trial(ctx context.Context, r *request) (*page, error) {
@@ -111,13 +111,13 @@ func (d *Dashboard) run(ctx context.Context, r *request) (*page, error) {
 	return &page{template: "run", subject: fmt.Sprint(sweep.Name, "-run-", run.ID), Title: title, Content: content}, nil
 }
 
-func runProvenance(run *store.RunSummary) []provenanceRow {
-	rows := []provenanceRow{{Role: "slotwise", Name: run.Version}}
+func runProvenance(run *store.RunSummary) []store.Ingredient {
+	rows := []store.Ingredient{{Role: "slotwise", Name: run.Version}}
 	if run.Model != "" {
-		rows = append(rows, provenanceRow{Role: "latest weights", Hash: run.Model})
+		rows = append(rows, store.Ingredient{Role: "latest weights", Hash: run.Model})
 	}
 	for _, role := range slices.Sorted(maps.Keys(run.Inputs)) {
-		rows = append(rows, provenanceRow{role, setting(run.Params[role]).String(), run.Inputs[role]})
+		rows = append(rows, store.Ingredient{Role: role, Name: setting(run.Params[role]).String(), Hash: run.Inputs[role]})
 	}
 	return rows
 }

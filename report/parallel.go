@@ -13,7 +13,7 @@ import (
 
 const (
 	// mostLines bounds the lines of a parallel-coordinates figure, among the trials that match and among the rest.
-	mostLines = 300
+	mostLines = 200
 	// mostLabels bounds the labels on an axis of listed values.
 	mostLabels = 16
 	labelRoom  = 124.0 // in pixels, to the left of an axis
@@ -170,8 +170,13 @@ func sample(trials []store.Standing) []store.Standing {
 	return chosen
 }
 
+// scored returns the trials that have a score. The caller must not change the list.
 func scored(trials []store.Standing) []store.Standing {
-	return slices.DeleteFunc(slices.Clone(trials), func(t store.Standing) bool { return t.Eval.Mean == nil })
+	unscored := func(t store.Standing) bool { return t.Eval.Mean == nil }
+	if !slices.ContainsFunc(trials, unscored) {
+		return trials
+	}
+	return slices.DeleteFunc(slices.Clone(trials), unscored)
 }
 
 // parallel is a figure with a line for each scored trial, through its parameters to its score.
@@ -207,11 +212,11 @@ func (p parallel) drawing(live bool) []byte {
 	}
 	drawn := sample(matching)
 	others := series{Colour: "#7d8aa3"}
-	c.Put(`<g fill="none" stroke="%s" stroke-opacity="%s">`,
+	c.Put(`<g class="bulk" fill="none" stroke="%s" stroke-opacity="%s">`,
 		others.Colour, fmt.Sprintf("%.2f", min(0.6, 0.14+8/float64(len(drawn)+1))))
 	for _, trial := range slices.Backward(drawn) {
-		c.Put(`<path class="trial" d="%s"><title>%s: %s</title></path>`,
-			trace(nil, trial), label(p.board.Varied, trial), score(trial.Eval.Mean))
+		c.Put(`<path class="trial" d="%s"><title>trial %d: %s</title></path>`,
+			trace(nil, trial), trial.Trial, score(trial.Eval.Mean))
 	}
 	c.Put("</g>")
 

@@ -67,7 +67,7 @@ type snapshot struct {
 
 	standings   memo[[]board]
 	runList     memo[[]store.RunRow]
-	ingredients memo[[]provenanceRow]
+	ingredients memo[[]store.Ingredient]
 	importances recent[int, memo[*importances]] // by board
 }
 
@@ -106,7 +106,7 @@ func shownState(sweep *store.SweepSummary, state string) string {
 
 func (s *snapshot) boards(ctx context.Context) ([]board, error) {
 	return s.standings.get(func() ([]board, error) {
-		standings, err := s.reader.Leaderboard(ctx, s.Name)
+		standings, err := s.reader.Leaderboard(ctx, s.SweepSummary)
 		return boards(s.SweepSummary, standings), err
 	})
 }

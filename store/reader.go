@@ -94,26 +94,34 @@ type Estimate struct{ Mean, Low, High *float64 }
 
 // Standing is a row of the leaderboard view.
 type Standing struct {
-	Board, Trial          int
-	Rank, Iteration       *int
-	Varied                map[string]any
-	Task, Machine, Corpus string
-	State                 string
-	Complete              bool
-	Seeds, FailedSeeds    int
-	Eval, Test            Estimate
+	Board, Trial       int
+	Rank, Iteration    *int
+	State              string
+	Complete           bool
+	Seeds, FailedSeeds int
+	Eval, Test         Estimate
+
+	Varied                map[string]any `db:"-"` // and perhaps other parameters
+	Task, Machine, Corpus string         `db:"-"`
 
 	// By seed, and only for the first two of a board.
 	EvalScores, TestScores []SeedScores `db:"-"`
 }
 
 // Leaderboard returns all of a sweep's configurations, by board and then best first.
-func (r *Reader) Leaderboard(ctx context.Context, sweep string) ([]Standing, error) {
-	standings, err := readAll[Standing](ctx, r, "leaderboard", sweep)
+func (r *Reader) Leaderboard(ctx context.Context, sweep *SweepSummary) ([]Standing, error) {
+	standings, settings, err := withSettings[Standing](ctx, r, sweep, "leaderboard", sweep.Name)
 	if err != nil {
 		return nil, err
 	}
-	return standings, r.addScores(ctx, sweep, standings)
+	for i := range standings {
+		s := &standings[i]
+		s.Varied = settings[s.Trial]
+		s.Task, _ = s.Varied["task"].(string)
+		s.Machine, _ = s.Varied["machine"].(string)
+		s.Corpus, _ = s.Varied["eval"].(string)
+	}
+	return standings, r.addScores(ctx, sweep.Name, standings)
 }
 
 // LeaderboardJSON returns the first rows of each of a sweep's boards, with all the view's columns.

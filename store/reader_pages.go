@@ -1,6 +1,15 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"slotwise/schema"
+)
 
 // Leader is the configuration that ranks first on a sweep's first board.
 type Leader struct {
@@ -40,26 +49,48 @@ func (run *RunSummary) Row() RunRow {
 
 // RunList returns all of a sweep's runs, by trial and seed.
 func (r *Reader) RunList(ctx context.Context, sweep *SweepSummary) ([]RunRow, error) {
-	runs, err := readAll[RunRow](ctx, r, "run_list", sweep.ID)
-	if err != nil {
-		return nil, err
-	}
-	names := []string{}
-	for _, parameter := range sweep.Definition.Varied() {
-		names = append(names, parameter.Name)
-	}
-	trials, err := readAll[struct {
-		Number int
-		Varied map[string]any
-	}](ctx, r, "trial_settings", sweep.ID, names)
-	varied := make(map[int]map[string]any, len(trials))
-	for _, trial := range trials {
-		varied[trial.Number] = trial.Varied
-	}
+	runs, settings, err := withSettings[RunRow](ctx, r, sweep, "run_list", sweep.ID)
 	for i := range runs {
-		runs[i].Varied = varied[runs[i].Trial]
+		runs[i].Varied = settings[runs[i].Trial]
 	}
 	return runs, err
+}
+
+// withSettings is readAll that also returns each trial's varied parameters, task, machine and eval, by its number.
+// For a large sweep those take as long to read as the rest, so it reads both at once.
+func withSettings[T any](ctx context.Context, r *Reader, sweep *SweepSummary, name string, args ...any) (
+	rows []T, settings map[int]map[string]any, err error,
+) {
+	wanted := []string{"task", "machine", "eval"}
+	for _, parameter := range sweep.Definition.Varied() {
+		wanted = append(wanted, parameter.Name)
+	}
+	var unwanted []string
+	for _, info := range schema.ParamInfos() {
+		if !slices.Contains(wanted, info.Name) {
+			unwanted = append(unwanted, info.Name)
+		}
+	}
+	settings = map[int]map[string]any{}
+	readSettings := func() error {
+		trials, err := readAll[struct {
+			Number int
+			JSON   []byte
+		}](ctx, r, "trial_settings", sweep.ID, unwanted, len(settings))
+		for _, trial := range trials {
+			var values map[string]any
+			err = errors.Join(err, json.Unmarshal(trial.JSON, &values))
+			settings[trial.Number] = values
+		}
+		return err
+	}
+	var both errgroup.Group
+	both.Go(readSettings)
+	rows, err = readAll[T](ctx, r, name, args...)
+	if err = errors.Join(err, both.Wait()); err != nil {
+		return nil, nil, err
+	}
+	return rows, settings, readSettings() // of the trials that started between the two
 }
 
 // TrialScore is a metric's mean over a trial's seeds, and the standard error of that mean: 0 for one seed.
@@ -74,10 +105,7 @@ func (r *Reader) ScoresAt(ctx context.Context, sweep *SweepSummary, trials []int
 }
 
 // Ingredient is something that a sweep's results depend on: a version, or an input with its SHA-256.
-type Ingredient struct {
-	Place            int
-	Role, Name, Hash string
-}
+type Ingredient struct{ Role, Name, Hash string }
 
 // Provenance returns the versions that made a sweep's runs, and then their inputs.
 func (r *Reader) Provenance(ctx context.Context, sweep int64) ([]Ingredient, error) {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -16,7 +17,7 @@ import (
 const (
 	trees = 64
 	// mostTrials bounds the trials that one tree is fitted to. Each tree draws its own.
-	mostTrials = 1000
+	mostTrials = 500
 	// rangeLevels is how finely a range of numbers is divided.
 	rangeLevels = 256
 )
@@ -74,10 +75,15 @@ func Analyse(factors []Factor, scores, noise []float64) []Share {
 	if len(scores) < 2 || slices.Min(scores) == slices.Max(scores) {
 		return shares
 	}
-	estimates := forest(factors, scores, nil)
-	spread := estimates
+	var spread [][]float64
+	var shaking sync.WaitGroup
 	if slices.Max(noise) > 0 { // noise widens the interval, but would bias the estimate if it were added there too
-		spread = forest(factors, scores, noise)
+		shaking.Go(func() { spread = forest(factors, scores, noise) })
+	}
+	estimates := forest(factors, scores, nil)
+	shaking.Wait()
+	if spread == nil {
+		spread = estimates
 	}
 	for f := range factors {
 		if len(estimates[f]) == 0 || len(spread[f]) == 0 {
@@ -99,8 +105,13 @@ func forest(factors []Factor, scores, noise []float64) [][]float64 {
 	random := rand.New(rand.NewPCG(1, 2))
 	mean, deviation := stat.MeanStdDev(scores, nil)
 	estimates := make([][]float64, len(factors))
+	deck := random.Perm(len(scores))
+	trials := deck[:min(len(deck), mostTrials)]
 	for range trees {
-		trials := random.Perm(len(scores))[:min(len(scores), mostTrials)]
+		for i := range trials { // deals a new hand
+			j := i + random.IntN(len(deck)-i)
+			deck[i], deck[j] = deck[j], deck[i]
+		}
 		points := make([]point, len(trials))
 		for i, trial := range trials {
 			score := scores[trial]

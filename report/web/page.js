@@ -99,19 +99,30 @@ function show(status, html) {
   runWidgets();
 }
 
+/**
+ * Reports whether a node must be merged part by part. If there is a better way to update it, it takes that.
+ * @param {Node} old
+ * @param {Node} next
+ * @returns {boolean}
+ */
+function needsMerging(old, next) {
+  if (!(old instanceof Element && next instanceof Element) || old instanceof HTMLInputElement) return true;
+  const isWidget = old.hasAttribute("data-widget");
+  if (isWidget ? old.getAttribute("data-key") === next.getAttribute("data-key") : old.isEqualNode(next)) return false;
+  if (old.matches(".bulk") && next.matches(".bulk")) {
+    old.replaceChildren(...next.childNodes); // hundreds of lines, which hold no state
+  } else if (!isWidget || next.hasChildNodes()) {
+    return true;
+  }
+  for (const { name, value } of next.attributes) old.setAttribute(name, value); // a widget keeps what it has drawn
+  return false;
+}
+
 /** @param {HTMLElement} content */
 function merge(content) {
   Idiomorph.morph(/** @type {HTMLElement} */ (document.querySelector("main")), content, {
     callbacks: {
-      beforeNodeMorphed: (old, next) => {
-        if (!(old instanceof HTMLElement && next instanceof HTMLElement && old.dataset.widget)) {
-          return old instanceof HTMLInputElement || !old.isEqualNode(next);
-        }
-        if (old.dataset.key === next.dataset.key) return false;
-        if (next.hasChildNodes()) return true;
-        for (const { name, value } of next.attributes) old.setAttribute(name, value); // its content is the widget's
-        return false;
-      },
+      beforeNodeMorphed: needsMerging,
       beforeAttributeUpdated: (name, element) => {
         const typing = name === "value" && element === document.activeElement && element.matches("[type=search]");
         return !typing && name !== "open";

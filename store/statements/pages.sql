@@ -12,8 +12,8 @@ FROM store.run WHERE sweep_id = $1
 ORDER BY trial, seed;
 
 -- name: read_trial_settings
-SELECT number, (SELECT coalesce(jsonb_object_agg(name, params -> name), '{}') FROM unnest($2::text[]) AS name)
-FROM store.trial WHERE sweep_id = $1;
+-- Parameters are stored compressed, and one removal unpacks them once, where each look-up would again.
+SELECT number, (params - $2::text[])::text FROM store.trial WHERE sweep_id = $1 AND number >= $3;
 
 -- name: read_scores_at
 SELECT r.trial, avg(m.value), coalesce(stddev_samp(m.value) / sqrt(count(*)), 0)
@@ -24,12 +24,17 @@ WHERE r.sweep_id = $1 AND r.trial = ANY ($2) AND r.state <> 'failed'
 GROUP BY r.trial;
 
 -- name: read_provenance
-SELECT DISTINCT 0 AS place, 'slotwise', version, '' FROM store.run WHERE sweep_id = $1
-UNION ALL
-SELECT DISTINCT 1, 'numerics', numerics::text, '' FROM store.run WHERE sweep_id = $1
-UNION ALL
-SELECT DISTINCT 2, 'tools', spec ->> 'tools', '' FROM store.trial WHERE sweep_id = $1 AND spec ->> 'tools' <> ''
-UNION ALL
-SELECT DISTINCT 3, i.key, coalesce(t.params ->> i.key, ''), i.value
-FROM store.trial t, jsonb_each_text(t.spec -> 'inputs') i WHERE t.sweep_id = $1
-ORDER BY 1, 2, 3, 4;
+WITH versions AS (
+    SELECT DISTINCT version, numerics FROM store.run WHERE sweep_id = $1
+), kinds AS (
+    SELECT params, spec FROM store.trial
+    WHERE sweep_id = $1 AND number IN (
+        SELECT min(number) FROM store.trial WHERE sweep_id = $1 GROUP BY spec -> 'inputs', spec -> 'tools')
+)
+SELECT role, name, hash FROM (
+    SELECT 0 AS place, 'slotwise' AS role, version AS name, '' AS hash FROM versions
+    UNION SELECT 1, 'numerics', numerics::text, '' FROM versions
+    UNION SELECT 2, 'tools', spec ->> 'tools', '' FROM kinds WHERE spec ->> 'tools' <> ''
+    UNION SELECT 3, i.key, coalesce(params ->> i.key, ''), i.value FROM kinds, jsonb_each_text(spec -> 'inputs') i
+) ingredients
+ORDER BY place, role, name, hash;

@@ -53,7 +53,7 @@ JOIN store.blob corpus ON corpus.hash = e.corpus_hash
 WHERE e.id = $1;
 
 -- name: read_leaderboard
-SELECT board, trial, rank, iteration, varied, task, machine, corpus, state, complete, seeds, failed_seeds,
+SELECT board, trial, rank, iteration, state, complete, seeds, failed_seeds,
        (mean, ci_low, ci_high), (test_mean, test_ci_low, test_ci_high)
 FROM leaderboard
 WHERE sweep = $1
