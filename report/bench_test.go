@@ -46,8 +46,9 @@ func benchmarkPages(b *testing.B, tab *browser) {
 	} {
 		median("open/"+page[0], func() string {
 			tab.must(tab.navigate(forgetful + page[1]))
-			return tab.eval(drawn + `.then(() => Math.max(...performance.getEntriesByType("paint").map((e) => e.startTime),
-				performance.getEntriesByName("usable")[0].startTime))`)
+			return tab.eval(`new Promise((done) => new PerformanceObserver((paints) => done(Math.max(
+				paints.getEntries()[0].startTime, performance.getEntriesByName("usable")[0].startTime,
+			))).observe({type: "paint", buffered: true}))`)
 		})
 	}
 	for _, table := range [][2]string{{"sweep", "ranks"}, {"runs", "runs"}} {

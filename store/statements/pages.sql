@@ -12,7 +12,7 @@ FROM store.run WHERE sweep_id = $1
 ORDER BY trial, seed;
 
 -- name: read_trial_settings
--- Parameters are stored compressed, and one removal unpacks them once, where each look-up would again.
+-- One removal is quicker than a look-up of each parameter that is wanted.
 SELECT number, (params - $2::text[])::text FROM store.trial WHERE sweep_id = $1 AND number >= $3;
 
 -- name: read_scores_at
