@@ -26,12 +26,14 @@ Beyond loopback it needs a token, in SLOTWISE_UI_TOKEN.`,
 				return err
 			}
 			defer release()
-			server, err := s.listenFor(&report.Dashboard{Reader: reader, Host: report.Viewer})
+			pages := &report.Dashboard{Reader: reader, Host: report.Viewer}
+			server, err := s.listenFor(pages)
 			if err != nil {
 				return err
 			}
 			defer server.Close()
 			fmt.Fprintln(cmd.OutOrStdout(), server.URL)
+			pages.ReadAhead(cmd.Context())
 			<-cmd.Context().Done()
 			return nil
 		},

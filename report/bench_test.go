@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strconv"
@@ -9,7 +10,7 @@ import (
 )
 
 // BenchmarkBrowser times what users wait for in Chromium, with a sweep of 10,000 runs and a million metric values.
-// Each page is opened from a server that has read nothing yet. It reports the median, in milliseconds, until the
+// Pages are opened from a server that has read ahead, and from one that has read nothing. It reports the median, in milliseconds, until the
 // page has been drawn and its controls work, and from a click or a key until the new rows have been drawn.
 func BenchmarkBrowser(b *testing.B) {
 	for _, seeds := range []int{4, 1} {
@@ -40,16 +41,23 @@ func benchmarkPages(b *testing.B, tab *browser) {
 	forgetful := listen(b, "", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		tab.dashboard().ServeHTTP(w, r)
 	})).URL
-	for _, page := range [][2]string{
-		{"overview", ""}, {"sweep", "sweep"}, {"runs", "runs"}, {"parameters", "parameters"},
-		{"trial", "trial?trial=7"}, {"run", "run?id=77"},
-	} {
-		median("open/"+page[0], func() string {
-			tab.must(tab.navigate(forgetful + page[1]))
+	pages := &Dashboard{Reader: tab.reader, Log: slog.Default()}
+	prepared := listen(b, "", pages.Handler()).URL
+	pages.ReadAhead(b.Context())
+	open := func(name, address string) {
+		median(name, func() string {
+			tab.must(tab.navigate(address))
 			return tab.eval(`new Promise((done) => new PerformanceObserver((paints) => done(Math.max(
 				paints.getEntries()[0].startTime, performance.getEntriesByName("usable")[0].startTime,
 			))).observe({type: "paint", buffered: true}))`)
 		})
+	}
+	for _, page := range [][2]string{
+		{"overview", ""}, {"sweep", "sweep?name=large"}, {"runs", "runs?sweep=large"},
+		{"parameters", "parameters?sweep=large"}, {"trial", "trial?sweep=large&trial=7"},
+	} {
+		open("read-ahead/"+page[0], prepared+page[1])
+		open("unread/"+page[0], forgetful+page[1])
 	}
 	for _, table := range [][2]string{{"sweep", "ranks"}, {"runs", "runs"}} {
 		tab.must(tab.navigate(tab.serve() + table[0]))

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"mime"
 	"net/http"
+	"net/url"
 	"path"
 	"regexp"
 	"strings"
@@ -70,6 +71,19 @@ func (d *Dashboard) Handler() http.Handler {
 	mux.HandleFunc("GET /assets/{version}/{file...}", serveAsset)
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { d.refuse(w, r, noSuchPage(r.URL.Path)) })
 	return mux
+}
+
+// ReadAhead reads what the overview and the newest sweep's pages need, so that a first visit to a large one is quick.
+// Call it after Handler. Any failure is left for that visit to report.
+func (d *Dashboard) ReadAhead(ctx context.Context) {
+	newest, err := d.Reader.Sweep(ctx, "")
+	if err != nil {
+		return
+	}
+	query := "sweep=" + url.QueryEscape(newest.Name)
+	_, _ = d.read(ctx, d.overview, newRequest(""))
+	_, _ = d.read(ctx, d.parameters, newRequest(query)) // which needs the ranking too
+	_, _ = d.read(ctx, d.runs, newRequest(query))
 }
 
 func (d *Dashboard) serve(read pageFunc) http.HandlerFunc {

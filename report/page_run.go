@@ -194,6 +194,14 @@ type regionRow struct {
 
 func (row regionRow) saved() float64 { return row.baseline - row.cycles }
 
+// knownBound returns nil where the task gives none, which it stores as 0.
+func (row regionRow) knownBound() *float64 {
+	if row.bound == 0 {
+		return nil
+	}
+	return &row.bound
+}
+
 // regionRows lists an evaluation's regions, from the policy's greatest gain to its greatest loss. It takes nil too.
 func regionRows(scored *store.ScoredRegions) []regionRow {
 	if scored == nil {
@@ -229,7 +237,12 @@ func regionTable(run *store.RunSummary, baseline string) *dataTable[regionRow] {
 			cycles("cycles", "Policy", func(row regionRow) float64 { return row.cycles }),
 			cycles("heuristic_cycles", "Baseline: "+baseline, func(row regionRow) float64 { return row.baseline }),
 			cycles("saved", "Cycles saved", regionRow.saved),
-			cycles("lower_bound", "Lower bound", func(row regionRow) float64 { return row.bound }),
+			scoreColumn("lower_bound", "Lower bound", regionRow.knownBound).shownAs(func(row regionRow) cell {
+				if row.knownBound() == nil {
+					return cell{}
+				}
+				return cell{Text: digits(row.bound, 6)}
+			}),
 		},
 	}
 }
