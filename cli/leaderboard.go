@@ -20,7 +20,11 @@ func newLeaderboardCommand(s *settings) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	top := cmd.Flags().Uint32("top", leaderboardRows, "the `number` of configurations to print")
-	asJSON := cmd.Flags().Bool("json", false, "print one JSON object a configuration, with the columns of the view leaderboard")
+	asJSON := cmd.Flags().Bool(
+		"json",
+		false,
+		"print one JSON object a configuration, with the columns of the view leaderboard",
+	)
 	asLaTeX := cmd.Flags().Bool("latex", false, "print a LaTeX table, for the package booktabs")
 	cmd.MarkFlagsMutuallyExclusive("json", "latex")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,10 +34,22 @@ func newLeaderboardCommand(s *settings) *cobra.Command {
 		}
 		defer release()
 		if *asLaTeX {
-			return report.PrintLeaderboardLaTeX(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
+			return report.PrintLeaderboardLaTeX(
+				cmd.Context(),
+				cmd.OutOrStdout(),
+				reader,
+				strings.Join(args, ""),
+				int(*top),
+			)
 		}
 		if *asJSON {
-			return report.PrintLeaderboardJSON(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
+			return report.PrintLeaderboardJSON(
+				cmd.Context(),
+				cmd.OutOrStdout(),
+				reader,
+				strings.Join(args, ""),
+				int(*top),
+			)
 		}
 		_, err = report.PrintLeaderboard(cmd.Context(), cmd.OutOrStdout(), reader, strings.Join(args, ""), int(*top))
 		return err
@@ -52,7 +68,11 @@ func printResults(cmd *cobra.Command, st *store.Store, sweep string) error {
 		form = "%[1]s -o %[3]s -- %[2]s"
 	}
 	name := report.ShellWord(sweep)
-	next := []string{"ui", fmt.Sprintf(form, "report", name, "report.html"), fmt.Sprintf(form, "export", name, "model.safetensors")}
+	next := []string{
+		"ui",
+		fmt.Sprintf(form, "report", name, "report.html"),
+		fmt.Sprintf(form, "export", name, "model.safetensors"),
+	}
 	if usage := schema.TaskNamed(winner.Task).Usage; usage != "" {
 		blanks := strings.NewReplacer("MODEL", "model.safetensors", "MACHINE", report.ShellWord(winner.Machine))
 		next = append(next, blanks.Replace(usage))

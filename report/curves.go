@@ -120,7 +120,12 @@ func (s series) draw(c *svg.Canvas, x, y scale) {
 	}
 	s.stroke(c, line)
 	last := len(s.Iterations) - 1
-	c.Put(`<circle cx="%s" cy="%s" r="3" fill="%s"/></g>`, x.at(float64(s.Iterations[last])), y.at(s.Mean[last]), s.Colour)
+	c.Put(
+		`<circle cx="%s" cy="%s" r="3" fill="%s"/></g>`,
+		x.at(float64(s.Iterations[last])),
+		y.at(s.Mean[last]),
+		s.Colour,
+	)
 }
 
 const intervalWidth, intervalHeight = 110.0, 14.0
@@ -147,7 +152,8 @@ func intervalFigure(x scale, estimate store.Estimate, colour string) template.HT
 	var c svg.Canvas
 	c.Line(0, middle, intervalWidth, middle, 0.1)
 	if estimate.Low != nil {
-		c.Put(`<line x1="%[1]s" x2="%[2]s" y1="%[3]s" y2="%[3]s" stroke="%[4]s" stroke-opacity=".45" stroke-width="6"/>`,
+		c.Put(`<line x1="%[1]s" x2="%[2]s" y1="%[3]s" y2="%[3]s" `+
+			`stroke="%[4]s" stroke-opacity=".45" stroke-width="6"/>`,
 			x.at(*estimate.Low), x.at(*estimate.High), middle, colour)
 	}
 	c.Put(`<circle cx="%s" cy="%s" r="3.5" fill="%s"/>`, x.at(*estimate.Mean), middle, colour)

@@ -73,7 +73,13 @@ func longSchedules(r *results, long string) []byte {
 	r.must(err)
 	picture := func(scheduler string) view.Picture {
 		schedule := sched.Lookup(scheduler).Schedule(graph)
-		return view.Picture{Title: long + long + long, Machine: machine, Region: region, Graph: graph, Schedule: schedule}
+		return view.Picture{
+			Title:    long + long + long,
+			Machine:  machine,
+			Region:   region,
+			Graph:    graph,
+			Schedule: schedule,
+		}
 	}
 	figure, err := view.Comparison(picture("source"), picture("lifo"))
 	r.must(err)
@@ -94,7 +100,11 @@ func TestNoTextInAFigureIsCutOrOverlaps(t *testing.T) {
 	var lines []series
 	var scores []store.TrialScore
 	for i := range 14 {
-		trial := store.Standing{Trial: i, Varied: map[string]any{}, Eval: store.Estimate{Mean: new(9876543.0 - float64(i))}}
+		trial := store.Standing{
+			Trial:  i,
+			Varied: map[string]any{},
+			Eval:   store.Estimate{Mean: new(9876543.0 - float64(i))},
+		}
 		for _, p := range ranking.Varied {
 			if trial.Varied[p.Name] = 1e6 * float64(i+1) / 3; p.Values != nil {
 				trial.Varied[p.Name] = p.Values[i%len(p.Values)]
@@ -110,7 +120,12 @@ func TestNoTextInAFigureIsCutOrOverlaps(t *testing.T) {
 	curves := newChart(staticRequest(), "c", caption{}, chartView{}, ranking.Metric, lines)
 	coordinates := parallel{ranking, selection[store.Standing]{matching: ranking.Trials}, ranking.Trials}
 	code := []view.Line{{Text: long + long, Heading: true}, {Text: long + " " + long, Colour: svg.Pastel(0)}}
-	listing := view.Listing{Before: long, After: long, Note: long, Sections: []view.Section{{Before: code, After: code}}}
+	listing := view.Listing{
+		Before:   long,
+		After:    long,
+		Note:     long,
+		Sections: []view.Section{{Before: code, After: code}},
+	}
 	for name, each := range map[string]struct {
 		figure []byte
 		texts  []string
@@ -150,7 +165,10 @@ func TestNoTextInALiveChartIsCutOrOverlaps(t *testing.T) {
 	for _, width := range []int64{1000, 360} {
 		b.eval("window.drawn = []")
 		b.do(chromedp.EmulateViewport(width, 800))
-		b.await("drawn.some((each) => /^76543\\d\\d$/.test(each.text)) && $('canvas').width == $('.chart').clientWidth", "true")
+		b.await(
+			"drawn.some((each) => /^76543\\d\\d$/.test(each.text)) && $('canvas').width == $('.chart').clientWidth",
+			"true",
+		)
 		b.expect(misplaced+"(drawn, new DOMRect(0, 0, $('canvas').width, $('canvas').height))", "")
 	}
 }
@@ -184,6 +202,7 @@ func TestEveryTaskShowsWhatItsPolicyDid(t *testing.T) {
 	const few = "\n  held_out_regions: {value: 6}"
 	for name, each := range map[string]struct{ parameters, before, marks string }{
 		"global":     {few, "no moves:", ".thread"},
+		"modulo":     {few, "swing: interval", "rect > title"},
 		"distribute": {few, "no distribution:", ".thread"},
 		"hexagon":    {"\n  eval: {value: k.c}\n  compile_effort: {value: 0}", "llc:", ".marked"},
 	} {
@@ -197,14 +216,23 @@ func TestEveryTaskShowsWhatItsPolicyDid(t *testing.T) {
 					return sum;
 				}`)
 			}
-			b.write("s.yaml", "name: s\nparameters:\n  parent: {value: shipped}\n  task: {value: "+name+"}"+each.parameters+brief)
+			b.write(
+				"s.yaml",
+				"name: s\nparameters:\n  parent: {value: shipped}\n  task: {value: "+name+"}"+each.parameters+brief,
+			)
 			b.start("run", "s.yaml").succeeds()
 			b.visit(b.serve() + "run?id=1")
 			policy := b.eval("column('regions', 'Policy')[0]")
 			b.visit(b.link("#regions td a"), each.before)
 			b.screenshot("picture-" + name)
 			b.expect(fmt.Sprintf("$$(%q).length > 0", each.marks), "true")
-			b.expect(fmt.Sprintf(`Math.abs($("#picture").textContent.match(/policy: ([\d.]+)/)[1] / %s - 1) < 0.01`, policy), "true")
+			b.expect(
+				fmt.Sprintf(
+					`Math.abs($("#picture").textContent.match(/policy: (?:interval )?([\d.]+)/)[1] / %s - 1) < 0.01`,
+					policy,
+				),
+				"true",
+			)
 			b.openFigure(name+".svg", []byte(b.download("a.save")), "s: ", "on machine ")
 		})
 	}

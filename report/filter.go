@@ -79,13 +79,14 @@ type term struct {
 
 const (
 	quotedText = `"(?:[^"\\]|\\.)*"`
+	piece      = `(?:` + quotedText + `|\S)`
 	comparator = `(?:!=|<=|>=|=|<|>)`
 	mostTerms  = 100
 )
 
 var (
 	// termPattern matches a column and an operator, if there are any, and then an operand.
-	termPattern = regexp.MustCompile(`(?:(\w+) *(` + comparator + `) *((?:` + quotedText + `|\S)*)|(?:` + quotedText + `|\S)+)`)
+	termPattern = regexp.MustCompile(`(\w+) *(` + comparator + `) *(` + piece + `*)|` + piece + `+`)
 	itemPattern = regexp.MustCompile(quotedText + `|[^,]+`)
 	plainItem   = regexp.MustCompile(`^[\w./+-]+$`)
 )

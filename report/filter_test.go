@@ -53,7 +53,12 @@ func TestFiltersAndSorting(t *testing.T) {
 
 func TestAFilterCanNameAnyValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		texts := rapid.SliceOfNDistinct(rapid.StringOfN(rapid.RuneFrom([]rune("a1.調 ,=<\"\\\n")), 0, 6, -1), 3, 3, rapid.ID)
+		texts := rapid.SliceOfNDistinct(
+			rapid.StringOfN(rapid.RuneFrom([]rune("a1.調 ,=<\"\\\n")), 0, 6, -1),
+			3,
+			3,
+			rapid.ID,
+		)
 		values := texts.Draw(t, "values")
 		terms, err := parseFilter(fmt.Sprintf("word key=%s,%s other>1", quoteItem(values[0]), quoteItem(values[1])))
 		if err != nil || len(terms) != 3 {

@@ -69,7 +69,11 @@ func newFirefox(t *testing.T) *browser {
 	b.must(call("session.new", object{"capabilities": object{}}, new(any)))
 	b.must(call("browsingContext.create", object{"type": "tab"}, &tab))
 	b.navigate = func(url string) error {
-		return call("browsingContext.navigate", object{"context": tab.Context, "url": url, "wait": "complete"}, new(any))
+		return call(
+			"browsingContext.navigate",
+			object{"context": tab.Context, "url": url, "wait": "complete"},
+			new(any),
+		)
 	}
 	b.evaluate = func(expression string) (string, error) {
 		var outcome struct {

@@ -76,7 +76,10 @@ func (r *results) submit(text string) store.SweepID {
 	r.must(err)
 	freezer := task.NewFreezer(r.dir)
 	submitted, err := coordinator.Submit(r.Context(), r.store, coordinator.Submission{
-		Sweep: sweep, Version: "test", Freeze: freezer.Freeze, Sources: func() map[string][]byte { return freezer.Sources() },
+		Sweep:   sweep,
+		Version: "test",
+		Freeze:  freezer.Freeze,
+		Sources: func() map[string][]byte { return freezer.Sources() },
 		// Letting an unfit parent through gives the tests a run that really fails.
 		CheckParent: func(schema.Params, []byte) error { return nil },
 	})
@@ -87,10 +90,18 @@ func (r *results) submit(text string) store.SweepID {
 func (r *results) train(text string) {
 	r.Helper()
 	quiet := slog.New(slog.DiscardHandler)
-	r.must(local.Run(r.Context(), r.store,
+	r.must(local.Run(
+		r.Context(),
+		r.store,
 		coordinator.Config{Sweep: r.submit(text), Numerics: task.Numerics, Attempts: 1, Logger: quiet,
 			Restore: func(sources map[string][]byte) coordinator.Freeze { return task.RestoreFreezer(sources).Freeze }},
-		worker.Config{Slots: 2, Numerics: task.Numerics, Logger: quiet, NewDo: func() worker.Do { return task.NewRunner().Do }}))
+		worker.Config{
+			Slots:    2,
+			Numerics: task.Numerics,
+			Logger:   quiet,
+			NewDo:    func() worker.Do { return task.NewRunner().Do },
+		},
+	))
 }
 
 // sixParameters continues a sweep's parameters. In the scores that invent gives, only the first three have an effect.
@@ -133,13 +144,16 @@ func (r *results) invent(sweep store.SweepID) {
 		SELECT r.id, n, r.model, 3, ARRAY[(2 + sin(r.id) / 4) * exp(-6.0 * n / r.iterations), sin(n + r.id) / n,
 			1234567 + 7 * n + r.id, -1.0 / n, 1e-5 * n, 8, 1 + sin(n) / 2, 0.1, 1 - 1.0 / n]
 		FROM store.run r, generate_series(1, r.iterations) n WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
-	r.exec(`INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash,
+	r.exec(
+		`INSERT INTO store.evaluation (sweep_id, run_id, iteration, split, corpus, corpus_hash, machine, machine_hash,
 			scheduler, samples, metric_names, metrics, region_names, cycles, heuristic_cycles, lower_bounds, baseline)
 		SELECT $1, r.id, n, 'eval', 'builtin', '', 'dsp4', '', 'policy', 0, 1,
 			ARRAY[r.metric - 0.08 * (exp(-4.0 * n / r.iterations) - exp(-4)), 7654321 - n * r.metric],
 			2, '{9,20}', '{10,19}', '{8,18}', 'critical-path'
 		FROM store.run r, generate_series(r.iterations / 10, r.iterations, r.iterations / 10) n
-		WHERE r.sweep_id = $1 ORDER BY n, r.id`, sweep)
+		WHERE r.sweep_id = $1 ORDER BY n, r.id`,
+		sweep,
+	)
 	r.exec(`UPDATE store.sweep SET busy = false, changed = false WHERE id = $1`, sweep)
 	r.change("SELECT")
 }

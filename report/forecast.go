@@ -74,7 +74,8 @@ func (f *Forecaster) Outlook(sweep *store.SweepSummary, now time.Time) Outlook {
 	}
 	known.seen = now
 	if gained := outlook.Done - known.startDone; gained > 0 && outlook.Done < outlook.Total {
-		outlook.Left = time.Duration(float64(now.Sub(known.start)) * float64(outlook.Total-outlook.Done) / float64(gained))
+		pace := float64(now.Sub(known.start)) / float64(gained)
+		outlook.Left = time.Duration(pace * float64(outlook.Total-outlook.Done)).Round(time.Millisecond)
 	}
 	return outlook
 }

@@ -49,7 +49,12 @@ func TestTheWorkExpectedAllowsForTrialsYetToStartOrStop(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		sweep := &store.SweepSummary{Definition: *definition, Runs: each.runs, Granted: &each.granted, Iterations: each.planned}
+		sweep := &store.SweepSummary{
+			Definition: *definition,
+			Runs:       each.runs,
+			Granted:    &each.granted,
+			Iterations: each.planned,
+		}
 		if got := new(Forecaster).Outlook(sweep, time.Now()).Total; got != each.total {
 			t.Errorf("%v: %d iterations", each, got)
 		}

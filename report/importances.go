@@ -58,7 +58,10 @@ func (s *snapshot) comparableScores(ctx context.Context, b board) (scores []stor
 		}
 		return scores, "at their ends", nil
 	}
-	trials = slices.SortedFunc(slices.Values(trials), func(a, b store.Standing) int { return *a.Iteration - *b.Iteration })
+	trials = slices.SortedFunc(
+		slices.Values(trials),
+		func(a, b store.Standing) int { return *a.Iteration - *b.Iteration },
+	)
 	iteration := *trials[(len(trials)-1)/2].Iteration
 	var further []int
 	for _, trial := range trials {
@@ -179,7 +182,13 @@ func (all *importances) drawing(metric string) []byte {
 	}
 	c.Line(x.from, svg.Margin, x.from, y+4, 0.4)
 	y = drawBottomAxis(&c, x, y+4, 0, fmt.Sprintf("share of the variance of %s that it explains alone (%%)", metric))
-	y = c.Paragraph(svg.Margin, y+6, width-2*svg.Margin, svg.Style{Faint: true}, all.Note+" Whiskers are 95% intervals.")
+	y = c.Paragraph(
+		svg.Margin,
+		y+6,
+		width-2*svg.Margin,
+		svg.Style{Faint: true},
+		all.Note+" Whiskers are 95% intervals.",
+	)
 	return c.Figure(width, y+svg.Margin, "the importance of each parameter")
 }
 

@@ -38,7 +38,14 @@ func TestImportanceOfStoredSweeps(t *testing.T) {
 	r.submit("name: fixed\nparameters:\n  held_out_regions: {value: 2}" + tiny)
 	r.submit("name: unscored\nparameters:\n  held_out_regions: {value: 2}\n  samples: {values: [2, 3]}" + tiny)
 	for sweep, want := range map[string]string{"fixed": "No parameter varies", "unscored": "at least two trials"} {
-		if err := PrintImportance(t.Context(), new(strings.Builder), r.reader, sweep, false); err == nil || !strings.Contains(err.Error(), want) {
+		if err := PrintImportance(
+			t.Context(),
+			new(strings.Builder),
+			r.reader,
+			sweep,
+			false,
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", sweep, err)
 		}
 	}

@@ -10,10 +10,24 @@ import (
 func TestLaTeXKeepsTextAsText(t *testing.T) {
 	b := board{Metric: "gradient_norm", Varied: []schema.Parameter{{Name: "train"}}, Trials: []store.Standing{
 		{
-			Rank: new(1), Iteration: new(50), Seeds: 3, Task: "block", Machine: "dsp4", Corpus: "50%.jsonl",
-			Varied: map[string]any{"train": `\input{x}&$y^~#`}, Eval: store.Estimate{Mean: new(-1.5), High: new(-1.498)},
+			Rank:      new(1),
+			Iteration: new(50),
+			Seeds:     3,
+			Task:      "block",
+			Machine:   "dsp4",
+			Corpus:    "50%.jsonl",
+			Varied: map[string]any{
+				"train": `\input{x}&$y^~#`,
+			},
+			Eval: store.Estimate{Mean: new(-1.5), High: new(-1.498)},
 		},
-		{Rank: new(2), Iteration: new(9), Seeds: 1, Varied: map[string]any{"train": "a--b"}, Eval: store.Estimate{Mean: new(2e-7)}},
+		{
+			Rank:      new(2),
+			Iteration: new(9),
+			Seeds:     1,
+			Varied:    map[string]any{"train": "a--b"},
+			Eval:      store.Estimate{Mean: new(2e-7)},
+		},
 	}}
 	const want = `\begin{table} % needs \usepackage{booktabs}
   \centering

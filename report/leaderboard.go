@@ -78,7 +78,13 @@ func PrintLeaderboardJSON(ctx context.Context, out io.Writer, reader *store.Read
 
 // PrintLeaderboard prints up to top rows of each of a sweep's rankings, or the newest sweep's
 // if the name is empty. It returns the winner of the first ranking, if that has one.
-func PrintLeaderboard(ctx context.Context, out io.Writer, reader *store.Reader, name string, top int) (*store.Standing, error) {
+func PrintLeaderboard(
+	ctx context.Context,
+	out io.Writer,
+	reader *store.Reader,
+	name string,
+	top int,
+) (*store.Standing, error) {
 	sweep, err := reader.Sweep(ctx, name)
 	if err != nil {
 		return nil, err
@@ -89,21 +95,20 @@ func PrintLeaderboard(ctx context.Context, out io.Writer, reader *store.Reader, 
 	}
 	for _, b := range boards(sweep, standings) {
 		fmt.Fprintf(out, "\nLeaderboard of %s: %s\n\n", Printable(sweep.Name), Printable(b.Heading()))
-		columns := []store.Column{{Name: "rank", Type: store.NumberCell}, {Name: "trial", Type: store.NumberCell}}
+		names := []string{">rank", ">trial"}
 		for _, parameter := range b.Varied {
-			columns = append(columns, store.Column{Name: parameter.Name})
+			names = append(names, parameter.Name)
 		}
-		table := NewTable(out)
-		_ = table.Head(append(columns, // Flush reports any error
-			store.Column{Name: sweep.Definition.Metric.Name, Type: store.NumberCell}, store.Column{Name: "95% interval"},
-			store.Column{Name: "seeds", Type: store.NumberCell}, store.Column{Name: "iteration", Type: store.NumberCell}, store.Column{Name: "state"}))
+		table := statusTable(out, append(names, ">"+b.Metric, "95% interval", ">seeds", ">iteration", "state")...)
 		for _, trial := range b.Trials[:min(top, len(b.Trials))] {
 			state := trial.State
 			if trial.FailedSeeds > 0 {
 				state = counted(trial.FailedSeeds, "seed") + " failed"
 			}
-			_ = table.Add(slices.Concat([]string{optional(trial.Rank), strconv.Itoa(trial.Trial)}, settings(b.Varied, trial.Varied),
-				[]string{score(trial.Eval.Mean), interval(trial.Eval), strconv.Itoa(trial.Seeds), optional(trial.Iteration), state})...)
+			row := append([]string{optional(trial.Rank), strconv.Itoa(trial.Trial)}, settings(b.Varied, trial.Varied)...)
+			row = append(row, score(trial.Eval.Mean), interval(trial.Eval))
+			row = append(row, strconv.Itoa(trial.Seeds), optional(trial.Iteration), state)
+			_ = table.Add(row...) // Flush reports any error
 		}
 		if err := table.Flush(); err != nil {
 			return nil, err

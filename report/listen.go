@@ -26,8 +26,8 @@ type Server struct {
 }
 
 // Listen serves pages at an address, or for an empty one at DefaultAddress or a free port beside it.
-// A port alone is on loopback. A request needs the token, if there is one. Without one, the address must be loopback, and
-// only this user of the machine is served.
+// A port alone is on loopback. A request needs the token, if there is one. Without one, the address must be
+// loopback, and only this user of the machine is served.
 func Listen(address, token string, pages http.Handler) (*Server, error) {
 	if token != "" && len(token) < leastToken {
 		return nil, fmt.Errorf("the dashboard's token must have at least %d characters", leastToken)
@@ -40,7 +40,8 @@ func Listen(address, token string, pages http.Handler) (*Server, error) {
 		return nil, fmt.Errorf("the dashboard's address must be HOST:PORT, such as %s: %w", DefaultAddress, err)
 	}
 	if token == "" && !local.IP.IsLoopback() {
-		return nil, errors.New("the dashboard needs a token to listen beyond loopback; set SLOTWISE_UI_TOKEN, for example to the output of `openssl rand -hex 16`")
+		return nil, errors.New("the dashboard needs a token to listen beyond loopback; " +
+			"set SLOTWISE_UI_TOKEN, for example to the output of `openssl rand -hex 16`")
 	}
 	listener, err := net.ListenTCP("tcp", local)
 	if err != nil && address == "" {
@@ -88,11 +89,13 @@ func forUser(uid int, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
-			http.Error(w, "This dashboard answers only as localhost. To serve it under another name, set SLOTWISE_UI_TOKEN.", http.StatusForbidden)
+			http.Error(w, "This dashboard answers only as localhost. "+
+				"To serve it under another name, set SLOTWISE_UI_TOKEN.", http.StatusForbidden)
 			return
 		}
 		if owner, known := peerOwner(r.Context()); known && owner != uid {
-			http.Error(w, "This dashboard belongs to another user, who can share it by setting SLOTWISE_UI_TOKEN.", http.StatusForbidden)
+			http.Error(w, "This dashboard belongs to another user, "+
+				"who can share it by setting SLOTWISE_UI_TOKEN.", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -113,7 +113,10 @@ func TestWatchingARunToItsEndAndBeyond(t *testing.T) {
 		b.shows("6 of 6")
 		b.expect("column('ranks', 'Trial').map((trial, i) => trial + ',' + column('ranks', 'speedup')[i]).join('\\n')",
 			b.sql("SELECT trial, round(mean::numeric, 4) FROM leaderboard ORDER BY rank"))
-		b.expect("[...new Set(column('ranks', 'Iteration'))] + ' ' + spec('.chart').series[0].iterations.at(-1)", iteration+" "+iteration)
+		b.expect(
+			"[...new Set(column('ranks', 'Iteration'))] + ' ' + spec('.chart').series[0].iterations.at(-1)",
+			iteration+" "+iteration,
+		)
 	}
 
 	release := b.holdResults()
@@ -186,7 +189,9 @@ func TestUpdatesLeaveTheReaderAlone(t *testing.T) {
 	before, first := b.eval(colours), b.eval("column('ranks', 'Trial')[0]")
 
 	b.press("#ranks-"+first+" input", kb.Tab)
-	b.eval(`(getSelection().selectAllChildren($("#ranks-` + first + ` td:last-child")), $("#ranks-scroll").scrollLeft = 90)`)
+	b.eval(
+		`(getSelection().selectAllChildren($("#ranks-` + first + ` td:last-child")), $("#ranks-scroll").scrollLeft = 90)`,
+	)
 	const attention = "[document.activeElement.href, getSelection(), $('#ranks-scroll').scrollLeft].join(' ')"
 	held := b.eval(attention)
 	if !regexp.MustCompile(`trial=` + first + ` [\d.]+ 90$`).MatchString(held) {
@@ -212,7 +217,9 @@ func TestThePageHasTheTerminalsProgress(t *testing.T) {
 	b.shows("33% 27 of 81 iterations")
 
 	// Nine go on to 3 iterations, three of those to 9, and the last is near its 27.
-	b.exec(`UPDATE store.run SET budget = CASE WHEN trial < 1 THEN 27 WHEN trial < 3 THEN 9 WHEN trial < 9 THEN 3 ELSE 1 END`)
+	b.exec(
+		`UPDATE store.run SET budget = CASE WHEN trial < 1 THEN 27 WHEN trial < 3 THEN 9 WHEN trial < 9 THEN 3 ELSE 1 END`,
+	)
 	b.exec("UPDATE store.run SET iteration = least(budget, 24)")
 	b.refresh()
 	b.await("/96%\\s+78 of 81 iterations, about \\w+ left/.test($('#progress').textContent)", "true")

@@ -32,7 +32,9 @@ type comparePage struct {
 func (d *Dashboard) compare(ctx context.Context, r *request) (*page, error) {
 	names := r.texts("sweep")
 	if len(names) == 0 || len(names) > mostCompared {
-		return nil, notFound(fmt.Sprintf("Choose up to %d sweeps to compare, with the boxes on the overview.", mostCompared))
+		return nil, notFound(
+			fmt.Sprintf("Choose up to %d sweeps to compare, with the boxes on the overview.", mostCompared),
+		)
 	}
 	var all []contender
 	for i, name := range names {
@@ -116,7 +118,11 @@ func contenderTable(r *request, all []contender) *dataTable[contender] {
 		textColumn("metric", "Metric", func(c contender) string { return c.board.Metric }),
 		scoreColumn(meanKey, "Mean", func(c contender) *float64 { return c.leader.Eval.Mean }),
 		{title: "95% interval", show: func(c contender) cell {
-			return cell{Figure: intervalFigure(bars, c.leader.Eval, c.colour), Text: interval(c.leader.Eval), Class: "interval"}
+			return cell{
+				Figure: intervalFigure(bars, c.leader.Eval, c.colour),
+				Text:   interval(c.leader.Eval),
+				Class:  "interval",
+			}
 		}},
 		scoreColumn("ci_low", "", func(c contender) *float64 { return c.leader.Eval.Low }),
 		scoreColumn("ci_high", "", func(c contender) *float64 { return c.leader.Eval.High }),
@@ -128,7 +134,10 @@ func contenderTable(r *request, all []contender) *dataTable[contender] {
 	params := func(c contender) map[string]any { return c.runs[0].Params }
 	var differing []schema.Parameter
 	for _, info := range schema.ParamInfos() {
-		if slices.ContainsFunc(all, func(c contender) bool { return params(c)[info.Name] != params(all[0])[info.Name] }) {
+		if slices.ContainsFunc(
+			all,
+			func(c contender) bool { return params(c)[info.Name] != params(all[0])[info.Name] },
+		) {
 			differing = append(differing, schema.Parameter{Name: info.Name})
 		}
 	}

@@ -109,9 +109,15 @@ func (d *Dashboard) sweepTable(chosen []string) *dataTable[sweepRow] {
 		textColumn("sweep", "Sweep", name).linkedTo(func(s sweepRow) string { return sweepLink(s.Name) }).wide(),
 		stateColumn(func(s sweepRow) string { return shownState(s.SweepSummary, s.State) }),
 		{title: "Progress", show: d.progressCell},
-		scoreColumn("best", "Best", func(s sweepRow) *float64 { return s.leader.Eval.Mean }).shownAs(func(s sweepRow) cell {
-			return cell{Text: score(s.leader.Eval.Mean), Link: trialLink(s.Name, s.leader.Trial), Class: "mean"}
-		}),
+		scoreColumn(
+			"best",
+			"Best",
+			func(s sweepRow) *float64 { return s.leader.Eval.Mean },
+		).shownAs(
+			func(s sweepRow) cell {
+				return cell{Text: score(s.leader.Eval.Mean), Link: trialLink(s.Name, s.leader.Trial), Class: "mean"}
+			},
+		),
 		textColumn("metric", "Metric", func(s sweepRow) string { return s.Definition.Metric.Name }),
 		textColumn("machine", "Machine", func(s sweepRow) string { return s.leader.Machine }).shownAs(machineCell),
 		textColumn("method", "Search", func(s sweepRow) string { return s.Definition.Method }),

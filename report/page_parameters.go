@@ -29,7 +29,12 @@ func (d *Dashboard) parameters(ctx context.Context, r *request) (*page, error) {
 	if b, content.Boards, err = chooseBoard(ctx, r, sweep, "parameters?sweep="+url.QueryEscape(sweep.Name)); b != nil {
 		content.Importance, err = newImportanceSection(ctx, r, sweep, *b)
 	}
-	return &page{template: "parameters", subject: sweep.Name, Title: "Parameters of " + sweep.Name, Content: content}, err
+	return &page{
+		template: "parameters",
+		subject:  sweep.Name,
+		Title:    "Parameters of " + sweep.Name,
+		Content:  content,
+	}, err
 }
 
 type importanceSection struct {

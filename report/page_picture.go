@@ -31,12 +31,18 @@ func drawPicture(
 	for name, value := range run.Params {
 		scene.Params.Set(name, value)
 	}
-	if scene.Checkpoint, scene.Machine, scene.Corpus, err = reader.EvaluationInputs(ctx, scored.Evaluation); err != nil {
+	if scene.Checkpoint, scene.Machine, scene.Corpus, err = reader.EvaluationInputs(
+		ctx,
+		scored.Evaluation,
+	); err != nil {
 		return task.Picture{}, err
 	}
 	picture, err := t.Picture(ctx, scene)
 	if err != nil && ctx.Err() == nil {
-		err = notFound("It cannot be drawn here: "+err.Error(), link{Text: fmt.Sprint("Run ", run.ID), URL: runLink(run.ID)})
+		err = notFound(
+			"It cannot be drawn here: "+err.Error(),
+			link{Text: fmt.Sprint("Run ", run.ID), URL: runLink(run.ID)},
+		)
 	}
 	return picture, err
 }

@@ -63,7 +63,12 @@ func (d *Dashboard) trial(ctx context.Context, r *request) (*page, error) {
 		rows[i] = runs[i].Row()
 	}
 	content.RunTable = runTable(r, sweep.SweepSummary, nil).of(r, rows)
-	return &page{template: "run", subject: fmt.Sprint(sweep.Name, "-trial-", number), Title: title, Content: content}, nil
+	return &page{
+		template: "run",
+		subject:  fmt.Sprint(sweep.Name, "-trial-", number),
+		Title:    title,
+		Content:  content,
+	}, nil
 }
 
 // findRun returns the run that an argument names.
@@ -117,7 +122,10 @@ func runProvenance(run *store.RunSummary) []store.Ingredient {
 		rows = append(rows, store.Ingredient{Role: "latest weights", Hash: run.Model})
 	}
 	for _, role := range slices.Sorted(maps.Keys(run.Inputs)) {
-		rows = append(rows, store.Ingredient{Role: role, Name: setting(run.Params[role]).String(), Hash: run.Inputs[role]})
+		rows = append(
+			rows,
+			store.Ingredient{Role: role, Name: setting(run.Params[role]).String(), Hash: run.Inputs[role]},
+		)
 	}
 	return rows
 }
@@ -227,7 +235,9 @@ func regionTable(run *store.RunSummary, baseline string) *dataTable[regionRow] {
 	about := schema.TaskNamed(taskOf(run))
 	name := textColumn("region", "Name", func(row regionRow) string { return row.name })
 	if drawable(run) {
-		name = name.linkedTo(func(row regionRow) string { return fmt.Sprintf("schedule?run=%d&region=%d", run.ID, row.index) })
+		name = name.linkedTo(
+			func(row regionRow) string { return fmt.Sprintf("schedule?run=%d&region=%d", run.ID, row.index) },
+		)
 	}
 	return &dataTable[regionRow]{
 		id: "regions", noun: about.Item,

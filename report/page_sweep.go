@@ -193,7 +193,8 @@ func (s *boardSection) plot(ctx context.Context, r *request, sweep *snapshot, ch
 	for _, trial := range chosen {
 		lines = append(lines, trialSeries(sweep.Name, s.board, trial, points))
 	}
-	s.Curves.Chart = newChart(r, "curves", s.caption(sweep.Name, metric+" by iteration"), s.Curves.chartView, metric, lines)
+	above := s.caption(sweep.Name, metric+" by iteration")
+	s.Curves.Chart = newChart(r, "curves", above, s.Curves.chartView, metric, lines)
 	return err
 }
 
@@ -206,18 +207,30 @@ func leaderboardTable(r *request, sweep *store.SweepSummary, s *boardSection, ba
 	table.faint = func(t trial) bool { return !t.Complete }
 	if !r.static {
 		table.columns = append(table.columns, column[trial]{title: "Plot", show: func(t trial) cell {
-			return cell{Check: &checkbox{"trial", number(t), "Plot trial " + number(t), slices.Contains(s.Chosen, number(t))}}
+			return cell{
+				Check: &checkbox{"trial", number(t), "Plot trial " + number(t), slices.Contains(s.Chosen, number(t))},
+			}
 		}})
 	}
 	mean := scoreColumn(meanKey, s.Metric, func(t trial) *float64 { return t.Eval.Mean })
 	mean.hint = meaning(s.Trials[0].Task, s.Metric)
-	table.columns = append(table.columns,
-		column[trial]{key: "rank", title: "Rank", numeric: true, value: func(t trial) value { return optionalNumber(t.Rank) }},
+	table.columns = append(
+		table.columns,
+		column[trial]{
+			key:     "rank",
+			title:   "Rank",
+			numeric: true,
+			value:   func(t trial) value { return optionalNumber(t.Rank) },
+		},
 		numberColumn("trial", "Trial", func(t trial) int { return t.Trial }).
 			linkedTo(func(t trial) string { return trialLink(sweep.Name, t.Trial) }),
 		mean.shownAs(func(t trial) cell { return cell{Text: score(t.Eval.Mean), Class: "mean"} }),
 		column[trial]{title: "95% interval", show: func(t trial) cell {
-			return cell{Figure: intervalFigure(*bars, t.Eval, colourOf(t.Trial)), Text: interval(t.Eval), Class: "interval"}
+			return cell{
+				Figure: intervalFigure(*bars, t.Eval, colourOf(t.Trial)),
+				Text:   interval(t.Eval),
+				Class:  "interval",
+			}
 		}},
 		scoreColumn("ci_low", "", func(t trial) *float64 { return t.Eval.Low }),
 		scoreColumn("ci_high", "", func(t trial) *float64 { return t.Eval.High }),
@@ -247,7 +260,11 @@ func seedsCell(trial store.Standing) cell {
 // parameterColumns returns a column for each parameter. Paper cannot scroll, so a report has one for all.
 func parameterColumns[T any](r *request, parameters []schema.Parameter, of func(T) map[string]any) []column[T] {
 	if r.static && len(parameters) > 1 {
-		all := textColumn("parameters", "Parameters", func(row T) string { return describeSettings(parameters, of(row)) })
+		all := textColumn(
+			"parameters",
+			"Parameters",
+			func(row T) string { return describeSettings(parameters, of(row)) },
+		)
 		return []column[T]{all.wide()}
 	}
 	var columns []column[T]

@@ -49,7 +49,10 @@ func tour(b *browser) map[string]string {
 	visit("overview", b.serve(), "No sweeps yet", "No worker is connected")
 	b.trainAwkward()
 	b.await("$('#sweeps td a')?.textContent", awkward) // with no reload
-	b.await("column('sweeps', 'Best')", b.sql("SELECT round(mean::numeric, 4) FROM leaderboard WHERE board = 0 AND rank = 1"))
+	b.await(
+		"column('sweeps', 'Best')",
+		b.sql("SELECT round(mean::numeric, 4) FROM leaderboard WHERE board = 0 AND rank = 1"),
+	)
 
 	visit("sweep", b.link("#sweeps td a"), awkward, awkwardFile, "95% interval")
 	b.expect("document.title", awkward+" · slotwise")
@@ -89,7 +92,10 @@ func TestEveryPageOnADeskAPhoneAndInTheDark(t *testing.T) {
 		b.visit(url)
 		b.screenshot("phone-" + name)
 		b.expect("getComputedStyle(document.body).backgroundColor", "rgb(16, 19, 24)")
-		b.expect("$$('figure .paper').filter((paper) => getComputedStyle(paper).fill == 'rgb(255, 255, 255)').length", "0")
+		b.expect(
+			"$$('figure .paper').filter((paper) => getComputedStyle(paper).fill == 'rgb(255, 255, 255)').length",
+			"0",
+		)
 		b.expect("$$('figure svg').filter((svg) => getComputedStyle(svg).color != 'rgb(228, 231, 236)').length", "0")
 	}
 }
@@ -161,7 +167,9 @@ func TestExploringASweep(t *testing.T) {
 	b.await("$('#ranks-filter').value", "network=split-gat")
 	b.drag("#handle-learning_rate", 0.5, 0.01, 0.5, 0.6)
 	b.await("$$('#parallel .brush').length", "2")
-	low, high, _ := parseRange(strings.TrimPrefix(b.eval("argument('ranks.filter')"), "network=split-gat learning_rate="))
+	low, high, _ := parseRange(
+		strings.TrimPrefix(b.eval("argument('ranks.filter')"), "network=split-gat learning_rate="),
+	)
 	if low < 1e-4 || low > 1e-3 || high < 0.05 {
 		t.Errorf("the upper 60%% of the logarithmic axis are %v to %v", low, high)
 	}

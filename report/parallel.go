@@ -117,7 +117,8 @@ func (a *upright) drawBrush(c *svg.Canvas, terms []term, live bool) {
 	c.Put(`<g id="axis-%s">`, a.key)
 	for _, stretch := range a.admitted(own) {
 		top, bottom := a.at(stretch[1]), a.at(stretch[0])
-		c.Put(`<rect class="brush" x="%s" y="%s" width="14" height="%s" rx="2" fill="%[4]s" fill-opacity=".25" stroke="%[4]s"/>`,
+		c.Put(`<rect class="brush" x="%s" y="%s" width="14" height="%s" rx="2" `+
+			`fill="%[4]s" fill-opacity=".25" stroke="%[4]s"/>`,
 			a.x-7, top, max(bottom-top, 1), svg.Accent)
 	}
 	if live {
@@ -126,8 +127,9 @@ func (a *upright) drawBrush(c *svg.Canvas, terms []term, live bool) {
 			target.Values = append(target.Values, quoteItem(listed.String()))
 		}
 		encoded, _ := json.Marshal(target) // its numbers are finite
-		c.Put(`<rect id="handle-%s" class="handle" x="%s" y="%s" width="32" height="%s" fill="transparent" tabindex="0" `+
-			`role="application" aria-label="Filter by %s: arrows move, with Shift they resize, Escape clears" data-axis="%s"/>`,
+		c.Put(`<rect id="handle-%s" class="handle" x="%s" y="%s" width="32" height="%s" fill="transparent" `+
+			`tabindex="0" role="application" `+
+			`aria-label="Filter by %s: arrows move, with Shift they resize, Escape clears" data-axis="%s"/>`,
 			a.key, a.x-16, a.to, a.from-a.to, a.title, string(encoded))
 	}
 	c.Put("</g>")
@@ -237,7 +239,10 @@ func (p parallel) drawing(live bool) []byte {
 		a.drawBrush(&c, p.filtered.terms, live)
 	}
 	if len(drawn) < len(matching) {
-		key(fmt.Sprintf("the best %d of %s, and an even sample of the rest", mostLines/2, thousands(len(matching))), others)
+		key(
+			fmt.Sprintf("the best %d of %s, and an even sample of the rest", mostLines/2, thousands(len(matching))),
+			others,
+		)
 	} else if len(drawn) > len(p.plotted) {
 		key("other trials", others)
 	}

@@ -32,7 +32,13 @@ func socketOwner(peer, local *net.TCPAddr) (uid int, known bool) {
 		form func(net.IP) net.IP
 	}{{"/proc/net/tcp", net.IP.To4}, {"/proc/net/tcp6", net.IP.To16}} {
 		text, _ := os.ReadFile(table.path)
-		ends := " " + socketEnd(table.form(peer.IP), peer.Port) + " " + socketEnd(table.form(local.IP), local.Port) + " "
+		ends := " " + socketEnd(
+			table.form(peer.IP),
+			peer.Port,
+		) + " " + socketEnd(
+			table.form(local.IP),
+			local.Port,
+		) + " "
 		if _, rest, found := strings.Cut(string(text), ends); found {
 			rest, _, _ = strings.Cut(rest, "\n")
 			if fields := strings.Fields(rest); len(fields) > 4 { // state, queues, timer, retransmits, uid

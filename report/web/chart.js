@@ -50,6 +50,9 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
 /** @type {(name: string) => () => string} */
 const themed = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(name);
 
+/** @type {(pixels: number[]) => number[]} */
+const scaled = (pixels) => pixels.map((length) => length * devicePixelRatio);
+
 /** @type {(value: number, digits: number) => string} */
 function format(value, digits) {
   const size = Math.abs(value);
@@ -138,7 +141,7 @@ class Chart {
       series: [
         {},
         ...series.flatMap((s) => [
-          { stroke: s.colour, width: 2, dash: s.dash.map((n) => n * devicePixelRatio), spanGaps: true, points: dots(s) },
+          { stroke: s.colour, width: 2, dash: scaled(s.dash), spanGaps: true, points: dots(s) },
           edge,
           edge,
         ]),
@@ -185,7 +188,7 @@ class Chart {
     ctx.save();
     ctx.strokeStyle = themed("--faint")();
     ctx.lineWidth = devicePixelRatio;
-    ctx.setLineDash([4 * devicePixelRatio, 4 * devicePixelRatio]);
+    ctx.setLineDash(scaled([4, 4]));
     ctx.stroke(new Path2D(`M${bbox.left} ${y}h${bbox.width}`));
     ctx.restore();
   }

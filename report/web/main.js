@@ -10,9 +10,9 @@ import { picture } from "./picture.js";
  * @param {MouseEvent} event
  */
 function onClick(event) {
-  const link = event.target instanceof Element && event.target.closest("main a[href]");
+  const link = event.target instanceof Element && event.target.closest("main a[href]:not([download])");
   const plain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
-  if (link instanceof HTMLAnchorElement && plain && link.pathname === location.pathname && !link.matches("[download]")) {
+  if (link instanceof HTMLAnchorElement && plain && link.pathname === location.pathname) {
     event.preventDefault();
     go(new URL(link.href));
   }

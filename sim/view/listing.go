@@ -48,7 +48,10 @@ func (l Listing) SVG() []byte {
 	var c svg.Canvas
 	title := svg.Style{Size: 14, Bold: true}
 	y := c.Paragraph(svg.Margin, svg.Margin, svg.PageWidth-2*svg.Margin, svg.Style{Faint: true}, l.Note) + rowGap
-	y = max(c.Paragraph(svg.Margin, y, sideWidth, title, l.Before), c.Paragraph(afterLeft, y, sideWidth, title, l.After))
+	y = max(
+		c.Paragraph(svg.Margin, y, sideWidth, title, l.Before),
+		c.Paragraph(afterLeft, y, sideWidth, title, l.After),
+	)
 	var starts, ends []threadEnd
 	for _, section := range l.Sections {
 		y += rowGap

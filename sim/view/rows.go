@@ -140,7 +140,10 @@ func pack(bars []bar) (lanes int) {
 	for i := range bars {
 		order[i] = &bars[i]
 	}
-	slices.SortStableFunc(order, func(a, b *bar) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end)) })
+	slices.SortStableFunc(
+		order,
+		func(a, b *bar) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end)) },
+	)
 	var busy, free sim.Heap
 	for _, b := range order {
 		for len(busy) > 0 {

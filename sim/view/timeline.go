@@ -225,7 +225,10 @@ func (t *timeline) differenceRows(p Picture) []row {
 		if cycle := p.Schedule.Issue[op]; differs && !marked[cycle] {
 			marked[cycle] = true
 			hint := fmt.Sprint("the schedules differ in cycle ", cycle)
-			strip.bars = append(strip.bars, bar{start: cycle, end: cycle + 1, op: sim.None, hint: hint, fill: svg.Accent})
+			strip.bars = append(
+				strip.bars,
+				bar{start: cycle, end: cycle + 1, op: sim.None, hint: hint, fill: svg.Accent},
+			)
 		}
 	}
 	if len(strip.bars) == 0 {
