@@ -29,7 +29,8 @@ var (
 	//go:embed testdata/driver.c
 	driver []byte
 
-	faults = flag.Int("faults", 20, "how many faults that change a result to seed, for each CPU")
+	faultSeed = flag.Uint64("fault-seed", 1, "the seed of the faults")
+	faults    = flag.Int("faults", 20, "how many faults that change a result to seed, for each CPU")
 )
 
 // CPU says how to build and run code for one.
@@ -170,7 +171,7 @@ func (s *Subjects) rightOutputs(t *testing.T) []string {
 // SeedFaults has mutate make mutants until enough of them print something else than llc's code, and requires the
 // validator to reject 99% of those. mutate returns a nil Code if its fault does not apply.
 func (s *Subjects) SeedFaults(t *testing.T, mutate func(random *rand.Rand, subject int) Mutant) {
-	right, random := s.rightOutputs(t), rand.New(rand.NewPCG(13, 0))
+	right, random := s.rightOutputs(t), rand.New(rand.NewPCG(*faultSeed, 0))
 	var harmful, caught, harmless, harmlessRejected, refused int
 	byFault, seen := map[string]int{}, map[string]bool{}
 	for harmful < *faults {

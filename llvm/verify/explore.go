@@ -7,11 +7,11 @@ const (
 	usualSteps = 60  // over all paths, even if every edge has been taken before that
 	mostSteps  = 800 // likewise, while some edge has not
 	pathSteps  = 24  // on one path, which is cut short there
-	leastOps   = 200 // a shorter function gets the work of one this long
+	leastOps   = 400 // a shorter function gets the work of one this long
 )
 
 // maxRepeats is how many paths in a row may be old ones before it is taken that there are no others.
-const maxRepeats = 12
+const maxRepeats = 40
 
 // maxPeeled is the most iterations that are expected to move out of a hardware loop with a constant count.
 const maxPeeled = 16
@@ -112,7 +112,9 @@ func (e *explorer) plan() bool {
 			goal = edge
 		}
 	}
-	if goal >= 0 {
+	if e.random.IntN(3) > 0 { // a path with no goal meets each edge in any iteration, and not in the first
+		goal = -1
+	} else if goal >= 0 {
 		g.attempts[goal]++
 	}
 	e.begin(nil, goal)

@@ -267,7 +267,7 @@ func (p *packet) execute() {
 	case code.Has(isa.Effects|isa.Solo) ||
 		slices.ContainsFunc(code.Operands, func(o isa.Operand) bool { return o.Kind == isa.Control }):
 		p.opaque()
-	case code.Has(isa.Load | isa.Store):
+	case code.Has(isa.Load|isa.Store) && !strings.HasPrefix(p.in.Opcode, "CONST"): // which loads a constant
 		p.unusualAccess(s)
 	default:
 		p.calculate(s)

@@ -136,7 +136,7 @@ func (o *oracle) begin(made []decision, goal int) {
 			o.settle(d)
 		}
 	}
-	o.goal, o.lingering = goal, [...]float64{0.5, 0.5, 0.7, 0.85}[o.random.IntN(4)]
+	o.goal, o.lingering = goal, [...]float64{0.5, 0.65, 0.8, 0.9}[o.random.IntN(4)]
 	o.seeking, o.patience = true, o.somePatience()
 	if goal >= 0 {
 		o.toGoal = o.versions[0].distances(goal/2, -1, o.toGoal)

@@ -96,7 +96,12 @@ func (m *Module) Check(before, after *mir.Function) (Coverage, error) {
 	return m.check(before, after, false)
 }
 
-func (m *Module) check(before, after *mir.Function, isFinal bool) (Coverage, error) {
+func (m *Module) check(before, after *mir.Function, isFinal bool) (_ Coverage, err error) {
+	defer func() { // code that no one foresaw must cost its optimisation, and not the whole build
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("it cannot be decoded: %v", fault)
+		}
+	}()
 	source := m.functions[before.Name]
 	if source == nil {
 		return Coverage{}, fmt.Errorf("the IR does not define %s", before.Name)
