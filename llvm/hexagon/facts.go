@@ -121,6 +121,7 @@ func (s *subject) facts(code *mir.Function) vliw.Facts {
 		Alignment: func(symbol string) int32 { return s.program.alignments[symbol] },
 		StrictFP:  s.program.strictFP || s.has("strictfp"),
 		Unwinds:   s.unwinds(),
+		Vectors:   strings.Contains(s.attributes+s.program.features, wideVectors),
 		Forbidden: s.forbidden(),
 		Metadata:  s.program.module.Metadata,
 	}

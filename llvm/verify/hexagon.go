@@ -30,13 +30,15 @@ var hexagon = sync.OnceValue(func() *architecture {
 		a.compose("$d"+strconv.Itoa(n), numbered("$r", 2*n, 2*n+1)...)
 	}
 	a.compose("$p3_0", numbered("$p", 0, 3)...)
+	defineHVX(a)
 	a.compose("$usr", "$mode", "$usr_ovf")
 	return a
 })
 
 // The phases of a packet. All its instructions read the registers as they were before it, but for dot-new operands.
 const (
-	computing = iota
+	forwarding = iota // the .cur loads
+	computing
 	computingOnNew
 	storing
 	releasing // the frame
@@ -97,6 +99,8 @@ func (f *hexagonForm) phase(inOrder bool) int {
 		return branching
 	case f.operation == "deallocframe":
 		return releasing
+	case strings.Contains(f.operation, "_cur_"):
+		return forwarding
 	case f.code.Has(isa.Store), inOrder && f.code.Has(isa.Load):
 		return storing
 	case f.code.Has(isa.DotNew | isa.Load): // so that loads keep their order
@@ -254,6 +258,8 @@ func (p *packet) sources() []int {
 func (p *packet) execute() {
 	code, s := p.current.code, p.sources()
 	switch operation := p.current.operation; {
+	case code.Has(isa.Vector) && code.Has(isa.Load|isa.Store):
+		p.transferVector(s)
 	case p.current.memory != nil:
 		p.transfer(s)
 	case strings.Contains(operation, "_memop"):
@@ -327,13 +333,13 @@ func (p *packet) calculate(s []int) {
 	}
 	switch {
 	case operation == "nop":
-	case operation == "tfr", operation == "tfrp", operation == "tfrsi":
+	case operation == "tfr", operation == "tfrp", operation == "tfrsi", operation == "vassign":
 		p.write(p.register(0), values...)
 	case operation == "sub":
 		p.write(p.register(0), p.subtract(values[0], values[1], 0))
 	case operation == "addi", operation == "add":
 		p.write(p.register(0), p.add(values[0], values[1]))
-	case slices.Contains([]string{"combinew", "combineii", "combineir", "combineri"}, operation):
+	case slices.Contains([]string{"combinew", "combineii", "combineir", "combineri", "vcombine"}, operation):
 		p.write(p.register(0), values[1], values[0])
 	case strings.HasPrefix(operation, "mux"):
 		p.write(p.register(0), values[2])

@@ -102,7 +102,7 @@ func outlineMembers(members []*mir.Instruction, inOrder bool) *outline {
 			o.ends[atoi(level)&1] = true
 			continue
 		}
-		if code == nil || code.Has(isa.Pseudo) && code.Has(isa.Effects|isa.Load|isa.Store) {
+		if code == nil || code.Has(isa.Vector) || code.Has(isa.Pseudo) && code.Has(isa.Effects|isa.Load|isa.Store) {
 			return nil
 		}
 		if code.Has(isa.Predicated) && code.Has(isa.IfFalse) {

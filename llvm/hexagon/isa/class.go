@@ -130,7 +130,7 @@ type Capacity struct {
 
 // Resources returns what a packet has room for, and what each class takes of it.
 var Resources = sync.OnceValue(func() *Capacity {
-	m, c := Machine(), &Capacity{}
+	m, c := Machine(), &Capacity{Empty: noVectorUnits}
 	for i, resource := range m.Resources {
 		c.Empty += Usage(7-resource.Units) << (4 * i)
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -55,7 +56,7 @@ func TestFormsAgreeOnTheirOperands(t *testing.T) {
 
 func modelled() (all []*Opcode) {
 	for _, name := range slices.Sorted(maps.Keys(opcodes())) {
-		if o := Lookup(name); !o.Has(Opaque | EndLoop) {
+		if o := Lookup(name); !o.Has(Opaque | EndLoop | Vector) {
 			all = append(all, o)
 		}
 	}
@@ -112,7 +113,33 @@ func TestTheMachineHasLLVMsLatencies(t *testing.T) {
 			t.Errorf("%s has latency %d, and its class has %d", o.Name, want, m.Classes[class].Latency)
 		}
 	}
-	if len(m.Resources) > 16 || m.Resources[sim.IssueSlots].Units != 4 {
+	if len(m.Resources) > 9 || m.Resources[sim.IssueSlots].Units != 4 {
 		t.Error("Usage cannot count the machine's resources")
+	}
+}
+
+func TestVectorUnits(t *testing.T) {
+	for names, fits := range map[string]bool{
+		"vaddw vaddw vaddw vaddw":        true,
+		"vmpyih vaddw_dv":                true,
+		"vmpyih vmpyiwb":                 false, // the first takes both multipliers
+		"vaddw_dv vmpyiwb vmpyiwb":       true,
+		"vaddw_dv vmpyiwb vasrw":         false,
+		"vasrw vasrw":                    false,
+		"vL32b_ai vS32b_ai vasrw vdelta": true,
+		"vL32b_ai vL32b_ai":              false,
+		"vL32Ub_ai vS32b_ai":             false,
+		"vS32b_new_ai vaddw_dv vaddw_dv": true,
+		"vS32b_ai vaddw_dv vaddw_dv":     false,
+	} {
+		usage, over := Resources().Empty, false
+		for name := range strings.FieldsSeq(names) {
+			o := Lookup("V6_" + name)
+			usage += Resources().Needs[o.Class] + o.Units
+			over = over || usage.Over() || usage.SplitsPair()
+		}
+		if over == fits {
+			t.Errorf("%s: want %v", names, fits)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package isa describes Hexagon's scalar instructions: their operands, slots, timing and related forms.
+// Package isa describes Hexagon's instructions: their operands, slots, timing and related forms.
 //
 // The facts are LLVM's own. generate/opcodes.cpp prints them into opcodes.txt, which is built in.
 package isa
@@ -25,7 +25,14 @@ const (
 	Pair      Kind = 'd'
 	Predicate Kind = 'p'
 	Control   Kind = 'c'
+
+	VectorSingle    Kind = 'v'
+	VectorPair      Kind = 'w'
+	VectorPredicate Kind = 'q'
 )
+
+// IsVector reports whether the kind is one of HVX's.
+func (k Kind) IsVector() bool { return k == VectorSingle || k == VectorPair || k == VectorPredicate }
 
 // MaxOperands is the most explicit operands that an opcode has.
 const MaxOperands = 6
@@ -73,6 +80,8 @@ const (
 	Setup   // it starts a hardware loop
 	EndLoop // it marks a hardware loop's last packet
 	Opaque  // it has effects that are not modelled, so nothing may pass it
+	Vector  // it is one of HVX's
+	Current // it is a vector load whose own packet reads its result
 )
 
 var propertyNames = strings.Fields(`pseudo load store call return branch effects solo alu-in-slot1 predicated
@@ -88,6 +97,7 @@ type Opcode struct {
 	Writes   []string // registers that are no operands
 	Reads    []string
 	Class    Class
+	Units    Usage // what it takes besides its class
 	Property
 
 	// Guard is the operand of its predicate. Base is that of its address, if an immediate follows as the
@@ -102,6 +112,8 @@ type Opcode struct {
 	Guarded  [2]*Opcode // Plain, if a predicate is true and if it is false
 	WithNew  *Opcode    // this with DotNew
 	Forwards *Opcode    // this store with NewValue
+
+	WithCurrent *Opcode // this load with Current
 }
 
 // Has reports whether any of some properties holds.
@@ -123,7 +135,7 @@ func (o *Opcode) Holds(value int32) bool {
 // Reach is how many bytes away a branch's target may be with no extender.
 func (o *Opcode) Reach() int32 { return o.most }
 
-// Lookup returns an opcode by name, or nil. Vector instructions are not in the table.
+// Lookup returns an opcode by name, or nil. Vector instructions that are not modelled are left out.
 func Lookup(name string) *Opcode { return opcodes()[name] }
 
 var opcodes = sync.OnceValue(func() map[string]*Opcode {
@@ -132,10 +144,16 @@ var opcodes = sync.OnceValue(func() map[string]*Opcode {
 	for line := range strings.Lines(table) {
 		if line[0] != '#' {
 			o := parseOpcode(strings.Fields(line))
-			all, byName[o.Name] = append(all, o), o
+			if !o.Has(Vector) {
+				all = append(all, o)
+			}
+			if !o.Has(Vector) || !o.Has(Opaque) {
+				byName[o.Name] = o
+			}
 		}
 	}
 	linkForms(all)
+	linkVectorForms(byName)
 	return byName
 })
 
@@ -160,6 +178,8 @@ func parseOpcode(fields []string) *Opcode {
 			o.parseExtent(strings.Split(value, ","))
 		case "bytes":
 			o.Bytes = int32(number(value))
+		case "unit":
+			o.addUnit(number(value))
 		case "writes":
 			o.Writes = append(o.Writes, value)
 		case "reads":
@@ -203,6 +223,9 @@ func (o *Opcode) derive() {
 		o.Base = first(Single, o.Results)
 	}
 	switch {
+	case o.Has(Vector):
+		o.deriveVector()
+		return
 	case strings.HasPrefix(o.Name, "J2_loop"):
 		o.Property |= Setup
 	case o.Name == "ENDLOOP0", o.Name == "ENDLOOP1":

@@ -12,6 +12,7 @@ const (
 	newPredicate        // if (p0.new)
 	newValue            // memw(r1) = r2.new
 	oldFrame            // a store beside allocframe, with its offset from the stack pointer as it was
+	current             // v1.cur = vmem(r2), where it is the load that changes
 )
 
 // edge is a dependence, seen from its later end.
@@ -113,6 +114,8 @@ func (g *graph) bypassFor(from, to, r int32) bypass {
 	case producer.is(isa.Opaque | isa.Call | isa.LatePredicate):
 	case o.guarded() && o.guard() == r && o.code.WithNew != nil:
 		return newPredicate
+	case o.takesCurrent(producer, r) && g.twin[r] == nobody:
+		return current
 	case !o.is(isa.Store) || o.readsTwice(r):
 	case producer.code == allocframe():
 		if base, offset, ok := o.offset(); ok && r == stackPointer && o.args[base] == r &&
@@ -133,7 +136,11 @@ func frameBytes(alloc *op) int32 { return alloc.args[2] + 8 }
 
 // feeds reports whether a new-value op can take a register from this one.
 func (o *op) feeds(r int32) bool {
-	return o.is(isa.Feeds) && !o.anchored() && o.code.Operands[0].Kind == isa.Single && o.args[0] == r
+	if !o.is(isa.Feeds) || o.anchored() || o.args[0] != r {
+		return false
+	}
+	kind := o.code.Operands[0].Kind
+	return kind == isa.Single && !o.is(isa.Vector) || kind == isa.VectorSingle && !o.is(isa.Load) && !o.guarded()
 }
 
 func (o *op) readsTwice(r int32) bool {

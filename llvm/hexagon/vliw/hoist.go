@@ -218,7 +218,7 @@ func (s *search) inFreshRegister(b *block, i int, entrances []entrance) (*op, []
 		return nil, nil
 	}
 	kind := o.code.Operands[0].Kind
-	if others := o.writes &^ o.operand(0); mentioned(b.ops[:i])&others != 0 {
+	if others := o.writes &^ o.operand(0); kind == isa.VectorPredicate || mentioned(b.ops[:i])&others != 0 {
 		return nil, nil
 	}
 	free := s.free &^ b.liveIn &^ mentioned(b.ops[:i+1])

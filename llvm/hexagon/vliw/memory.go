@@ -64,7 +64,7 @@ func (r *reader) cannotFault(in *mir.Instruction, o *op) bool {
 	}
 	mapped := o.memory.spill || len(in.Memory) == 1 && in.Memory[0].Dereferenceable
 	size := o.code.Bytes
-	if !mapped || size == 0 {
+	if !mapped || size == 0 || o.is(isa.Vector) {
 		return false
 	}
 	if base, offset, ok := o.offset(); ok && o.operand(base)&frame != 0 {
@@ -85,7 +85,7 @@ type address struct{ value, offset int32 }
 
 // trace appends the address of each op, by following the constants that are added to registers.
 func trace(addresses []address, ops []*op) []address {
-	var held [units]address
+	var held [p0]address
 	for r := range held {
 		held[r].value = int32(r + 1)
 	}
@@ -147,7 +147,8 @@ func (c *classes) overlap(first, second *op, a, b address) bool {
 	if !first.is(isa.Store) && !second.is(isa.Store) {
 		return false
 	}
-	if a.value != 0 && a.value == b.value && first.code.Bytes > 0 && second.code.Bytes > 0 {
+	alike := first.code.RoundsDown() == second.code.RoundsDown()
+	if a.value != 0 && a.value == b.value && first.code.Bytes > 0 && second.code.Bytes > 0 && alike {
 		distance := b.offset - a.offset
 		return -second.code.Bytes < distance && distance < first.code.Bytes
 	}

@@ -8,11 +8,13 @@ import (
 
 // The opcodes that inner loops compare against.
 var (
-	addImmediate = opcode("A2_addi")
-	transfer     = opcode("A2_tfr")
-	transferPair = opcode("A2_tfrp")
-	orPredicates = opcode("C2_or")
-	allocframe   = opcode("S2_allocframe")
+	addImmediate   = opcode("A2_addi")
+	transfer       = opcode("A2_tfr")
+	transferPair   = opcode("A2_tfrp")
+	orPredicates   = opcode("C2_or")
+	transferVector = opcode("V6_vassign")
+	combineVectors = opcode("V6_vcombine")
+	allocframe     = opcode("S2_allocframe")
 )
 
 func opcode(name string) func() *isa.Opcode {
@@ -28,14 +30,29 @@ func newCopy(kind isa.Kind, to, from int32, like *op) *op {
 		return newOp("A2_tfrp", like, to, from)
 	case isa.Predicate:
 		return newOp("C2_or", like, to, from, from)
+	case isa.VectorSingle:
+		return newOp("V6_vassign", like, to, from)
+	case isa.VectorPair:
+		return newOp("V6_vcombine", like, to, from+1, from)
 	}
 	return newOp("A2_tfr", like, to, from)
 }
 
-// isCopy reports whether an op copies its second operand to its first.
+// isCopy reports whether an op copies one register, that of copied, to its first operand.
 func (o *op) isCopy() bool {
-	return o.code == transfer() || o.code == transferPair() || o.code == orPredicates() && o.args[1] == o.args[2]
+	switch o.code {
+	case transfer(), transferPair(), transferVector():
+		return true
+	case orPredicates():
+		return o.args[1] == o.args[2]
+	case combineVectors():
+		return o.args[1] == o.args[2]+1 && o.args[2]%2 == 0
+	}
+	return false
 }
+
+// copied returns the lowest unit of the register that a copy reads.
+func (o *op) copied() int32 { return o.args[len(o.code.Operands)-1] }
 
 func newJump(target *block, like *op) *op { return newOp("J2_jump", like).aimed(target) }
 

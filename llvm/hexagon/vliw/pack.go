@@ -64,7 +64,7 @@ func (p *packer) needs(o *op, s slot) isa.Usage {
 	case s.far || o.extended && !isFused(s.form):
 		return p.capacity.Needs[s.form.Class] + isa.Word
 	}
-	return p.capacity.Needs[s.form.Class]
+	return p.capacity.Needs[s.form.Class] + s.form.Units
 }
 
 // try packs the ops by falling priority, which must not rise along an edge, and keeps the result if it is no worse.
@@ -143,7 +143,7 @@ func (p *packer) place(i, cycle int32, s slot) bool {
 	}
 	s.far = s.far || s.form != nil && o.target != nil && p.block.isFar(o.target, s.form)
 	usage, timing := p.rows[cycle].usage+p.needs(o, s), o.timingIn(s.form)
-	if usage.Over() || p.rows[cycle-1].timing.stalls(&timing) {
+	if usage.Over() || o.is(isa.Vector) && usage.SplitsPair() || p.rows[cycle-1].timing.stalls(&timing) {
 		return false
 	}
 	p.now.slots[i], p.rows[cycle].usage = s, usage
@@ -164,6 +164,10 @@ func (p *packer) useBypasses(i int32, s *slot) bool {
 			s.form = s.form.Forwards
 		case oldFrame:
 			s.inOldFrame = true
+		case current:
+			if p.oldValueIsRead(e.from) {
+				return false
+			}
 		}
 		if s.form == nil {
 			return false
@@ -274,6 +278,7 @@ func (p *packer) finish() bool {
 	for k, key := range p.keys {
 		b.ops[k], b.slots[k] = p.ops[int32(key)], p.best.slots[int32(key)]
 	}
+	b.markCurrent()
 	b.measure()
 	return true
 }

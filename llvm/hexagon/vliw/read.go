@@ -21,6 +21,7 @@ type Facts struct {
 	Alignment func(symbol string) int32 // in bytes, of a global such as @table; nil if none is known
 	StrictFP  bool                      // floating-point ops run exactly where the program runs them
 	Unwinds   bool                      // it has an unwind table, so no call shares a packet with the prologue
+	Vectors   bool                      // it has HVX, with vectors of isa.VectorBytes
 	Forbidden Forms
 	Metadata  map[string]string // the module's, by name
 }
@@ -245,6 +246,9 @@ func (r *reader) analyse() {
 		for _, o := range b.ops {
 			if !o.is(isa.Opaque) {
 				r.free |= o.writes & calleeSaved // so the function saves it
+			}
+			if o.is(isa.Vector) {
+				r.free |= vectors | vectorPredicates
 			}
 		}
 	}

@@ -55,6 +55,7 @@ func (r *reader) readPacket(instructions []*mir.Instruction, inOrder bool) ([]*o
 		m.op = plain.derived()
 		members = append(members, m)
 	}
+	readCurrent(members)
 	return r.serialise(members, inOrder)
 }
 
@@ -111,9 +112,16 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	case code == nil || code.Has(isa.Opaque) || len(in.Operands) < len(code.Operands) || code.Has(isa.Predicated) && code.Guard == isa.None && !isFused(code):
 		return nil, fmt.Errorf("it uses %s, which is not modelled", in.Opcode)
 	}
+	if code.Has(isa.Vector) && !r.facts.Vectors {
+		return nil, errors.New("it uses 64-byte vectors, which are not modelled")
+	}
 	o := op{code: code, source: in}
 	for i, operand := range code.Operands {
-		if !r.readOperand(&o, i, operand.Kind, in.Operands[i]) {
+		switch {
+		case r.readOperand(&o, i, operand.Kind, in.Operands[i]):
+		case operand.Kind.IsVector():
+			return nil, fmt.Errorf("it uses a vector register past v%d, which is not modelled", q0-v0-1)
+		default:
 			return nil, fmt.Errorf("operand %d of %s is not modelled: %s", i, in.Opcode, in.Operands[i].Text)
 		}
 	}

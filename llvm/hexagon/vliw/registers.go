@@ -9,7 +9,8 @@ import (
 	"slotwise/llvm/hexagon/isa"
 )
 
-// regs is a set of register units: r0 to r31, the predicates, and a unit for each group of control registers.
+// regs is a set of register units: r0 to r31, the predicates, a unit for each group of control registers,
+// the vector registers that there is room for, and the vector predicates.
 type regs uint64
 
 const (
@@ -20,17 +21,21 @@ const (
 	phantom      = 36 // stands for the predicate of a new-value jump where all four are taken
 	loop0        = 37
 	status       = 39
-	units        = 40
+	v0           = 40
+	q0           = 60
+	units        = 64
 )
 
 const (
-	calleeSaved regs = 0xfff << 16
-	predicates  regs = 0xf << p0
-	loops       regs = 3 << loop0
-	frame       regs = 7 << stackPointer
-	general     regs = 1<<stackPointer - 1
-	scratch          = general&^calleeSaved | predicates
-	clobbered        = scratch | loops | 1<<status | 1<<linkRegister // by a call
+	calleeSaved      regs = 0xfff << 16
+	predicates       regs = 0xf << p0
+	loops            regs = 3 << loop0
+	frame            regs = 7 << stackPointer
+	general          regs = 1<<stackPointer - 1
+	vectors          regs = 1<<q0 - 1<<v0
+	vectorPredicates regs = 0xf << q0
+	scratch               = general&^calleeSaved | predicates
+	clobbered             = scratch | vectors | vectorPredicates | loops | 1<<status | 1<<linkRegister // by a call
 )
 
 // operandRegs returns the units of a register of some kind, given its lowest.
@@ -38,7 +43,7 @@ func operandRegs(kind isa.Kind, unit int32) regs {
 	switch kind {
 	case isa.Immediate:
 		return 0
-	case isa.Pair:
+	case isa.Pair, isa.VectorPair:
 		return 3 << unit
 	}
 	return 1 << unit
@@ -58,6 +63,12 @@ func parseRegister(name string) (isa.Kind, int32) {
 		return kind, int32(2 * n)
 	case kind == isa.Predicate && n < 4:
 		return kind, int32(p0 + n)
+	case kind == isa.VectorSingle && n < q0-v0:
+		return kind, int32(v0 + n)
+	case kind == isa.VectorPair && 2*n < q0-v0:
+		return kind, int32(v0 + 2*n)
+	case kind == isa.VectorPredicate && n < 4:
+		return kind, int32(q0 + n)
 	}
 	return isa.Immediate, 0
 }
@@ -68,6 +79,12 @@ func registerName(kind isa.Kind, unit int32) string {
 		unit /= 2
 	case isa.Predicate:
 		unit -= p0
+	case isa.VectorSingle:
+		unit -= v0
+	case isa.VectorPair:
+		unit = (unit - v0) / 2
+	case isa.VectorPredicate:
+		unit -= q0
 	}
 	return "$" + string(kind) + strconv.Itoa(int(unit))
 }
@@ -89,6 +106,12 @@ func (r regs) holding(kind isa.Kind) regs {
 		return r & (r >> 1) & general & 0x55555555
 	case isa.Predicate:
 		return r & predicates
+	case isa.VectorSingle:
+		return r & vectors
+	case isa.VectorPair:
+		return r & (r >> 1) & vectors & 0x5555555555555555
+	case isa.VectorPredicate:
+		return r & vectorPredicates
 	}
 	return r & general
 }

@@ -12,6 +12,8 @@ type renamer struct {
 	before []regs // by op: what is live before it; last, after them all
 }
 
+var pairOf = map[isa.Kind]isa.Kind{isa.Single: isa.Pair, isa.VectorSingle: isa.VectorPair}
+
 // rename is the move that renames one value, or many.
 func (s *search) rename(b *block) bool {
 	n := len(b.body())
@@ -27,7 +29,11 @@ func (s *search) rename(b *block) bool {
 	for i := first; i < end; i++ {
 		if o := r.ops[i]; o.code.Results > 0 && !o.anchored() && s.random.IntN(4) > 0 {
 			kind := o.code.Operands[0].Kind
-			changed = s.renameValue(&r, i, kind, o.args[0]) || kind == isa.Single && s.renameValue(&r, i, isa.Pair, o.args[0]&^1) || changed
+			renamed := s.renameValue(&r, i, kind, o.args[0])
+			if pair, isHalf := pairOf[kind]; isHalf && !renamed {
+				renamed = s.renameValue(&r, i, pair, o.args[0]&^1)
+			}
+			changed = changed || renamed
 		}
 	}
 	if changed {

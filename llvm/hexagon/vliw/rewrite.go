@@ -61,7 +61,7 @@ func forward(ops []*op, i int) bool {
 		switch {
 		case o.reads&from.writes == 0, o.anchored() && !o.isJump():
 		case from.isCopy():
-			replaced = o.renamed(from.writes, from.args[1], false, true)
+			replaced = o.renamed(from.writes, from.copied(), false, true)
 		default:
 			replaced = o.rebased(from.args[0], from.args[1], from.args[2])
 		}
@@ -85,7 +85,11 @@ func (o *op) rebased(old, base, change int32) *op {
 	changed := *o
 	changed.args[at], changed.args[offset] = base, o.args[offset]+change
 	value, size := changed.args[offset], max(o.code.Bytes, 1)
-	if o.code.Extendable != offset && (value < 0 || value >= 64*size || value%size != 0) { // a store of a constant
+	if o.is(isa.Vector) {
+		if !holdsVectorOffset(value) {
+			return nil
+		}
+	} else if o.code.Extendable != offset && (value < 0 || value >= 64*size || value%size != 0) { // a store of a constant
 		return nil
 	}
 	if result := changed.derived(); o.extended || !result.extended {
@@ -130,8 +134,8 @@ func (s *search) slide(ops []*op, i, direction int) []*op {
 // split returns simpler ops that do the same, or nil. Unlike a mux, transfers can use a predicate in its own packet.
 func (o *op) split() []*op {
 	part := func(to int32, operand int) *op {
-		if o.code.Operands[operand].Kind != isa.Immediate {
-			return newCopy(isa.Single, to, o.args[operand], o)
+		if kind := o.code.Operands[operand].Kind; kind != isa.Immediate {
+			return newCopy(kind, to, o.args[operand], o)
 		}
 		return newOp("A2_tfrsi", o, to, o.args[operand])
 	}
@@ -146,7 +150,7 @@ func (o *op) split() []*op {
 				parts = append(parts, move.under(o.args[1], sense))
 			}
 		}
-	case "A2_combinew", "A2_combineii", "A4_combineii", "A4_combineir", "A4_combineri":
+	case "V6_vcombine", "A2_combinew", "A2_combineii", "A4_combineii", "A4_combineir", "A4_combineri":
 		high, low := part(o.args[0]+1, 1), part(o.args[0], 2)
 		if high.writes&low.reads == 0 {
 			parts = []*op{high, low}

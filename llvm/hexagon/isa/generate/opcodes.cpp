@@ -1,4 +1,4 @@
-// Prints opcodes.txt: what LLVM's tables say of each scalar Hexagon instruction on V67.
+// Prints opcodes.txt: what LLVM's tables say of each Hexagon instruction on V67.
 //
 //   g++ opcodes.cpp $(llvm-config-22 --cxxflags --ldflags --libs) -o opcodes && ./opcodes > ../opcodes.txt
 #include "llvm/Config/llvm-config.h"
@@ -7,6 +7,7 @@
 #include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -22,7 +23,7 @@ enum { extendableAt = 23, extendableOperandAt = 25, signedAt = 28, bitsAt = 29, 
 static char kindOf(const MCOperandInfo &operand, const MCRegisterInfo &registers) {
   if (operand.RegClass < 0) return 'i';
   StringRef name = registers.getRegClassName(&registers.getRegClass(operand.RegClass));
-  if (name.starts_with("Hvx")) return 'v';
+  if (name.starts_with("Hvx")) return name == "HvxVR" ? 'v' : name == "HvxWR" ? 'w' : name == "HvxQR" ? 'q' : 'c';
   return name == "IntRegs" ? 'r' : name == "DoubleRegs" ? 'd' : name == "PredRegs" ? 'p' : 'c';
 }
 
@@ -43,7 +44,7 @@ int main() {
     StringRef name = opcodes.getName(number);
     unsigned itinerary = desc.getSchedClass();
     auto field = [&](int at, int bits) { return unsigned(desc.TSFlags >> at) & ((1u << bits) - 1); };
-    if (timing.beginStage(itinerary) == timing.endStage(itinerary) || name.starts_with("V6_")) continue;
+    if (timing.beginStage(itinerary) == timing.endStage(itinerary)) continue;
     if (name.starts_with("dup_") || name.starts_with("SA1_") || name.starts_with("SL") || name.starts_with("SS") || name.contains("map")) continue; // other spellings
 
     std::string operands;
@@ -55,7 +56,13 @@ int main() {
       if (stage && !timing.hasPipelineForwarding(itinerary, i, itinerary, i)) operands += '!';
       if (int tied = desc.getOperandConstraint(i, MCOI::TIED_TO); tied >= 0) operands += "=" + std::to_string(tied);
     }
-    if (operands.find('v') != std::string::npos) continue;
+    // Of the vector instructions, only those that compute on their operands and on memory alone are listed.
+    bool isVector = name.starts_with("V6_");
+    if (!isVector && operands.find_first_of("vwq") != std::string::npos) continue;
+    if (isVector && (operands.find('c') != std::string::npos || desc.hasUnmodeledSideEffects() ||
+                     !desc.implicit_defs().empty() || !desc.implicit_uses().empty() ||
+                     (desc.isPseudo() && name != "V6_vd0") || Regex("_tmp|scatter|gather|qf|extract|_z|vhist|vwhist").match(name)))
+      continue;
     outs() << name << ' ' << (timing.beginStage(itinerary)->getUnits() & 15) << ' ' << desc.getNumDefs() << ' ' << (operands.empty() ? "-" : operands);
 
     const std::pair<const char *, bool> generic[] = {
@@ -68,7 +75,10 @@ int main() {
       if (field(at, 1)) outs() << ' ' << word;
     if (field(extendableAt, 1))
       outs() << " extent:" << field(extendableOperandAt, 3) << ',' << (field(signedAt, 1) ? 's' : 'u') << field(bitsAt, 5) << ',' << field(alignAt, 2);
-    if (field(sizeAt, 4)) outs() << " bytes:" << (1 << (field(sizeAt, 4) - 1));
+    if (isVector) {
+      for (const InstrStage *stage = timing.beginStage(itinerary) + 1; stage != timing.endStage(itinerary); stage++)
+        outs() << " unit:" << stage->getUnits();
+    } else if (field(sizeAt, 4)) outs() << " bytes:" << (1 << (field(sizeAt, 4) - 1));
     for (MCPhysReg r : desc.implicit_defs()) outs() << " writes:" << StringRef(registers.getName(r)).lower();
     for (MCPhysReg r : desc.implicit_uses()) outs() << " reads:" << StringRef(registers.getName(r)).lower();
     outs() << '\n';
