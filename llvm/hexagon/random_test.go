@@ -33,11 +33,11 @@ var builds = []struct {
 }{
 	{"settings", "-O2", 1},
 	{"hvx", "-O2 " + hvxFlags, 0},
-	{"debug", "-O3 -g", 0},
+	{"debug", "-O2 -g", 0},
 	{"plain", "-O2", 0},
 	{"small", "-Os -fasynchronous-unwind-tables", 0},
 	{"hvx", "-O2 " + hvxFlags, 0},
-	{"frameless", "-O2 -fomit-frame-pointer", 0},
+	{"frameless", "-O3 -fomit-frame-pointer", 0},
 	{"default", "-O2", hexagon.DefaultEffort},
 }
 
