@@ -75,7 +75,7 @@ func handBack(module string, functions []*mir.Function) []byte {
 		body := strings.ReplaceAll(tailCall.ReplaceAllString(f.Body, "$0, implicit-def $$pc"), trapAddress, "unknown-address")
 		file.Functions = append(file.Functions, f.WithReadableFrame().With(body, "failedISel", "true"))
 	}
-	return []byte(file.String())
+	return []byte(file.WithNumberedExpressions().String())
 }
 
 var vectorUnits = regexp.MustCompile(`\+hvx[\w-]+`)

@@ -30,7 +30,7 @@ func (v *validation) check(index int, chosen *mir.Function, outcome *Outcome) (*
 		return chosen, nil
 	}
 	source := v.versions[slices.IndexFunc(v.versions, func(each version) bool { return each.origin == outcome.From })]
-	err := v.module.Function(source.file.Functions[index], chosen)
+	err := v.module.Function(withAlignedBase(source.file.Functions[index]), chosen)
 	if err == nil {
 		v.passed[index] = chosen
 		return chosen, nil

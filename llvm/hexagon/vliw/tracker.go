@@ -14,13 +14,14 @@ type tracker struct {
 	values   *values
 	metadata map[string]string
 	onEntry  map[*block]*contents
-	steady   map[value][]*note    // by the first value of each: see Function.steady
+	steady   map[string][]*note   // by inlined call: see Function.steady
 	stated   map[string]statement // by variable
 	chances  map[string]int       // by scope: the ops still to come, or 0 once a packet stands in it
 
 	// Within a block:
 	contents contents
-	due      map[int][]*note // by the op before which they take effect
+	inScope  map[value][]*note // the steady variables, by the first value of each
+	due      map[int][]*note   // by the op before which they take effect
 	current  map[string]*note
 }
 
@@ -28,7 +29,6 @@ type tracker struct {
 type statement struct {
 	note  *note
 	units string // where it says that the note's values are
-	ended bool   // by the end of its block, as LLVM ends a register's range
 }
 
 // newTracker returns nil if there are no variables.
@@ -40,7 +40,7 @@ func (f *Function) newTracker() *tracker {
 	own := &values{sets: slices.Clone(f.values.sets), index: maps.Clone(f.values.index)}
 	t := &tracker{
 		values: own, metadata: f.metadata, onEntry: own.solve(f),
-		steady: map[value][]*note{}, stated: map[string]statement{}, chances: map[string]int{},
+		steady: map[string][]*note{}, stated: map[string]statement{}, chances: map[string]int{},
 	}
 	var lapped []*op
 	for b := range f.blocks() {
@@ -52,7 +52,8 @@ func (f *Function) newTracker() *tracker {
 	}
 	for _, n := range f.steady {
 		if !slices.ContainsFunc(lapped, func(o *op) bool { return n.comesFrom(own, o) }) {
-			t.steady[n.values[0]] = append(t.steady[n.values[0]], n)
+			call := t.callOf(n.record.Location)
+			t.steady[call] = append(t.steady[call], n)
 		}
 	}
 	return t
@@ -61,6 +62,26 @@ func (f *Function) newTracker() *tracker {
 func (t *tracker) scope(location string) string {
 	_, scope, _ := strings.Cut(definition(t.metadata, location), "scope: ")
 	return scope
+}
+
+// callOf returns the inlined call that a location is in, or "".
+func (t *tracker) callOf(location string) string {
+	return strings.TrimPrefix(inlinedAt.FindString(definition(t.metadata, location)), "inlinedAt: ")
+}
+
+// steadyIn returns the steady variables of the function itself, and of the inlined calls that a block has code of.
+// To state the others too would take blocks times calls.
+func (t *tracker) steadyIn(b *block) map[value][]*note {
+	notes, seen := map[value][]*note{}, map[string]bool{}
+	for _, o := range b.ops {
+		for call := t.callOf(o.location()); !seen[call]; call = t.callOf(call) {
+			seen[call] = true
+			for _, n := range t.steady[call] {
+				notes[n.values[0]] = append(notes[n.values[0]], n)
+			}
+		}
+	}
+	return notes
 }
 
 // location chooses a packet's place in the source from those of its ops. A scope in which no packet stands is lost,
@@ -82,14 +103,11 @@ func (t *tracker) location(packet []*op) string {
 // enter starts a block. A note takes effect after the nearest op before it that has stayed there.
 func (t *tracker) enter(b *block) {
 	t.due, t.current, t.contents = map[int][]*note{}, map[string]*note{}, contents{}
-	for variable, s := range t.stated {
-		s.ended = len(s.note.values) > 0
-		t.stated[variable] = s
-	}
+	clear(t.stated) // LLVM ends every range with its block
 	if t.onEntry[b] == nil {
 		return
 	}
-	t.contents = *t.onEntry[b]
+	t.contents, t.inScope = *t.onEntry[b], t.steadyIn(b)
 	ends, latest, start := map[int32]int{}, map[string]int{}, 0
 	for first, end := range b.packets() {
 		for _, o := range b.ops[first:end] {
@@ -120,7 +138,7 @@ func (t *tracker) before(first int) []*mir.Instruction {
 		t.current[n.variable] = n
 	}
 	for _, v := range t.contents {
-		for _, n := range t.steady[v] {
+		for _, n := range t.inScope[v] {
 			t.current[n.variable] = n
 		}
 	}
@@ -136,7 +154,7 @@ func (t *tracker) before(first int) []*mir.Instruction {
 		units, located := n.locate(&t.contents, s.units)
 		switch {
 		case located:
-			if !wasStated || s.ended || s.units != units || s.note.record.Text != n.record.Text {
+			if !wasStated || s.units != units || s.note.record.Text != n.record.Text {
 				found = append(found, n.at(units))
 			}
 			t.stated[variable] = statement{note: n, units: units}
