@@ -155,7 +155,7 @@ func (c *chart) chooseAxis() {
 		y.include(1)
 	}
 	y.pad(0.06)
-	c.Range, c.Ticks = [2]float64{y.low, y.high}, y.ticks(6, 0)
+	c.Range, c.Ticks = [2]float64{y.low, y.high}, y.ticks(8, 0)
 	c.Labels = tickLabels(c.Ticks)
 }
 

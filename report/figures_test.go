@@ -130,7 +130,7 @@ func TestNoTextInAFigureIsCutOrOverlaps(t *testing.T) {
 		figure []byte
 		texts  []string
 	}{
-		"curves":     {curves.drawing(), []string{"1000000", "5000000", "iteration", ranking.Metric, lines[13].Label}},
+		"curves":     {curves.drawing(), []string{"1000000", "2000000", "iteration", ranking.Metric, lines[13].Label}},
 		"parallel":   {coordinates.drawing(false), []string{long + "/b.jsonl", "9876540", "7654321", "resource_embedding"}},
 		"importance": {analyse(ranking, scores, "at their ends").drawing(ranking.Metric), []string{"resource_embedding"}},
 		"schedules":  {longSchedules(b.results, long), []string{"93 cycles, set by the demand for " + long}},
@@ -198,6 +198,7 @@ func TestAScheduleFitsAndKeepsItsLabels(t *testing.T) {
 }
 
 func TestEveryTaskShowsWhatItsPolicyDid(t *testing.T) {
+	t.Parallel()
 	const brief = "\n  iterations: {value: 1}\n  shards: {value: 1}\n  shard_steps: {value: 16}\n  builtin_regions: {value: 16}"
 	const few = "\n  held_out_regions: {value: 6}"
 	for name, each := range map[string]struct{ parameters, before, marks string }{
@@ -239,6 +240,7 @@ func TestEveryTaskShowsWhatItsPolicyDid(t *testing.T) {
 }
 
 func TestReportsAndTheirFigures(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(t)
 	b.trainAwkward()
 	b.fill("wide", 30, 2, 20)
@@ -273,6 +275,7 @@ func TestReportsAndTheirFigures(t *testing.T) {
 }
 
 func TestAReportPrintsWholeOnA4(t *testing.T) {
+	t.Parallel()
 	pdftotext := need(t, "pdftotext")
 	b := newBrowser(t)
 	b.train("name: s\nmethod: random\nrun_cap: 8\nseeds: [1, 2]\nparameters:\n  iterations: {value: 1}\n" +

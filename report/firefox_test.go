@@ -91,6 +91,7 @@ func newFirefox(t *testing.T) *browser {
 }
 
 func TestTheMainPagesInFirefox(t *testing.T) {
+	t.Parallel()
 	b := newFirefox(t)
 	tour(b)
 	b.fill("wide", 30, 2, 20)

@@ -10,6 +10,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,18 +39,20 @@ func Pastel(n int) string { return pastels[n%len(pastels)] }
 type Canvas struct{ body bytes.Buffer }
 
 // Put writes markup. It escapes each argument that is a string, and rounds each float64 to a tenth of a pixel.
+// Both then go with the verb %s.
 func (c *Canvas) Put(format string, args ...any) {
+	safe := slices.Clone(args)
 	for i, arg := range args {
 		switch value := arg.(type) {
 		case string:
 			var escaped strings.Builder
 			_ = xml.EscapeText(&escaped, []byte(value)) // a Builder cannot fail
-			args[i] = escaped.String()
+			safe[i] = escaped.String()
 		case float64:
-			args[i] = appendPixels(nil, value)
+			safe[i] = appendPixels(nil, value)
 		}
 	}
-	fmt.Fprintf(&c.body, format, args...)
+	fmt.Fprintf(&c.body, format, safe...)
 }
 
 // Add draws another canvas on top of this one.
