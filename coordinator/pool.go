@@ -65,13 +65,15 @@ func (s *session) pool(name string) *pool {
 // greet answers a worker, and notes that it has joined, is alive, or leaves.
 func (s *session) greet(ctx context.Context, greeting *queue.Greeting) error {
 	if greeting.Protocol != schema.Protocol || greeting.Numerics != s.config.Numerics {
-		refusal := fmt.Sprintf("it has protocol %d and numerics %d, and the coordinator (slotwise %s) has protocol %d and numerics %d; run the same version on both",
+		refusal := fmt.Sprintf("it has protocol %d and numerics %d, "+
+			"and the coordinator (slotwise %s) has protocol %d and numerics %d; run the same version on both",
 			greeting.Protocol, greeting.Numerics, s.config.Version, schema.Protocol, s.config.Numerics)
 		s.config.Logger.Warn("turned a worker away", "worker", greeting.Name, "reason", refusal)
 		return greeting.Answer(schema.Welcome{Refusal: refusal})
 	}
 	tools := slices.Sorted(slices.Values(greeting.Tools))
-	name := schema.HashOf(fmt.Appendf(nil, "%d %d %s", schema.Protocol, s.config.Numerics, strings.Join(tools, "\x00")))[:12]
+	kind := fmt.Appendf(nil, "%d %d %s", schema.Protocol, s.config.Numerics, strings.Join(tools, "\x00"))
+	name := schema.HashOf(kind)[:12]
 	pool := s.pool(string(name))
 	if !pool.open {
 		if err := s.queue.OpenPool(ctx, pool.name, s.config.Lease); err != nil {

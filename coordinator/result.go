@@ -105,7 +105,8 @@ func (c *commit) countFailure(j *job, result *schema.Result, reason string) {
 		c.tx.FailEvaluation(j.Evaluation, reason)
 		return
 	}
-	c.fail(j.sweep, j.run, fmt.Sprintf("the %s job of iteration %d failed on attempt %d: %s", j.Kind, j.Iteration, j.Failures+1, reason))
+	c.fail(j.sweep, j.run,
+		fmt.Sprintf("the %s job of iteration %d failed on attempt %d: %s", j.Kind, j.Iteration, j.Failures+1, reason))
 }
 
 func (c *commit) fail(sweep *sweep, r *run, reason string) {

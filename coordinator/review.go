@@ -39,7 +39,8 @@ func (v *review) read(ctx context.Context, numbers []int, all bool) error {
 			v.trials = append(v.trials, search.Trial{Params: t.Params})
 		}
 		trial := &v.trials[t.Number]
-		trial.Iterations, trial.Budget, trial.Stopped, trial.Failed, trial.Scores = t.Iterations, t.Budget, t.Stopped, t.Failed, t.Scores
+		trial.Iterations, trial.Budget, trial.Stopped = t.Iterations, t.Budget, t.Stopped
+		trial.Failed, trial.Scores = t.Failed, t.Scores
 	}
 	return err
 }
@@ -71,7 +72,8 @@ func checkSize(spec *schema.Spec) error {
 	const limit = 512 << 10
 	text, err := json.Marshal(spec)
 	if err == nil && len(text) > limit {
-		err = fmt.Errorf("a configuration may take %d KiB to describe, and one takes %d: its iterations have %d rounds", limit>>10, len(text)>>10, len(spec.Rounds))
+		err = fmt.Errorf("a configuration may take %d KiB to describe, and one takes %d: its iterations have %d rounds",
+			limit>>10, len(text)>>10, len(spec.Rounds))
 	}
 	return err
 }
@@ -84,7 +86,9 @@ func (v *review) change(changes []search.Change) {
 	for i, change := range changes {
 		trial := &v.trials[change.Trial]
 		trial.Iterations, trial.Budget, trial.Stopped = change.Iterations, change.Budget, change.Stopped
-		stored[i] = store.Trial{Number: change.Trial, Iterations: change.Iterations, Budget: change.Budget, Stopped: change.Stopped}
+		stored[i] = store.Trial{
+			Number: change.Trial, Iterations: change.Iterations, Budget: change.Budget, Stopped: change.Stopped,
+		}
 	}
 	v.tx.ChangeTrials(v.sweep.ID, stored)
 	v.changed = true
@@ -109,7 +113,9 @@ func (v *review) start(ctx context.Context, trials []search.Trial, freeze Freeze
 		}
 		v.notices = append(v.notices, frozen.Notices...)
 		v.trials = append(v.trials, trial)
-		stored[i] = store.Trial{Number: first + i, Params: trial.Params, Iterations: trial.Iterations, Budget: trial.Budget}
+		stored[i] = store.Trial{
+			Number: first + i, Params: trial.Params, Iterations: trial.Iterations, Budget: trial.Budget,
+		}
 		specs[i] = frozen.Spec
 	}
 	if err := blobs.flush(ctx); err != nil {
@@ -130,7 +136,10 @@ func (v *review) addRuns(ctx context.Context, firstTrial int) error {
 	return err
 }
 
-// blobWriter stores the inputs of many trials, each once, and holds only so many bytes at a time.
+// maxBlobBytes is how much of new trials' inputs is held in memory at a time.
+const maxBlobBytes = 32 << 20
+
+// blobWriter stores the inputs of many trials, each once.
 type blobWriter struct {
 	tx      *store.Tx
 	sweep   store.SweepID
@@ -144,14 +153,13 @@ func newBlobWriter(tx *store.Tx, sweep store.SweepID) *blobWriter {
 }
 
 func (w *blobWriter) add(ctx context.Context, blobs map[schema.Hash][]byte) error {
-	const mostBytes = 32 << 20
 	for hash, blob := range blobs {
 		if !w.seen[hash] {
 			w.seen[hash], w.waiting[hash] = true, blob
 			w.bytes += len(blob)
 		}
 	}
-	if w.bytes < mostBytes {
+	if w.bytes < maxBlobBytes {
 		return nil
 	}
 	return w.flush(ctx)

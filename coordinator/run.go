@@ -61,7 +61,8 @@ func (r *run) advance() []store.Step {
 
 func (r *run) startRound(index int, state schema.Hash) []store.Step {
 	round := r.Spec.Rounds[index]
-	r.Round.Index, r.Round.State, r.Round.Left, r.Round.Parts = index, state, round.Shards, make([]schema.Hash, round.Shards)
+	r.Round.Index, r.Round.State, r.Round.Left, r.Round.Parts = index, state, round.Shards, make([]schema.Hash,
+		round.Shards)
 	if round.Kind == schema.Rollout {
 		r.Round.Carries = make([]schema.Hash, round.Shards)
 	}
@@ -88,7 +89,9 @@ func (r *run) checkpoints(step store.Step) bool {
 
 // work returns all that an outstanding step's output depends on.
 func (r *run) work(step store.Step) schema.Work {
-	work := schema.Work{Kind: step.Kind, Spec: r.Spec, Seed: r.Seed, Iteration: step.Iteration, Round: step.Round, Shard: step.Shard}
+	work := schema.Work{
+		Kind: step.Kind, Spec: r.Spec, Seed: r.Seed, Iteration: step.Iteration, Round: step.Round, Shard: step.Shard,
+	}
 	if step.Kind == schema.Evaluate {
 		work.State, work.Target = r.Due[step.Iteration], r.target()
 		return work
@@ -106,7 +109,9 @@ func (r *run) work(step store.Step) schema.Work {
 }
 
 func (r *run) target() *schema.Target {
-	return &schema.Target{Split: "eval", Corpus: r.Spec.Inputs["eval"], Machine: r.Spec.Inputs["machine"], Scheduler: "policy"}
+	return &schema.Target{
+		Split: "eval", Corpus: r.Spec.Inputs["eval"], Machine: r.Spec.Inputs["machine"], Scheduler: "policy",
+	}
 }
 
 // apply takes in an outstanding step's result.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"slotwise/coordinator/search"
@@ -49,7 +48,8 @@ func Submit(ctx context.Context, st *store.Store, submission Submission) (Submit
 		if err != nil {
 			return err
 		}
-		redefined := grown.RunCap != sweep.Definition.RunCap || !reflect.DeepEqual(grown.Metric, sweep.Definition.Metric)
+		redefined := grown.RunCap != sweep.Definition.RunCap ||
+			!reflect.DeepEqual(grown.Metric, sweep.Definition.Metric)
 		sweep.Definition = grown
 		tx.Redefine(sweep.ID, grown)
 		if err := storeInputs(ctx, tx, sweep, submission.Sources()); err != nil {
@@ -88,7 +88,8 @@ func Submit(ctx context.Context, st *store.Store, submission Submission) (Submit
 
 // readInputs freezes a configuration for each value of each parameter that is text, so that every
 // file that a later trial could name has been checked and is among the sources. It also freezes a
-// new sweep's first trials, which can take minutes: in the transaction, the coordinator would wait.
+// new sweep's first trials, so that the transaction is short, but only while their inputs are few
+// enough to stay in memory until then.
 func readInputs(submission Submission, isNew bool) (notices []string, err error) {
 	sweep := submission.Sweep
 	if notices, err = search.Skips(sweep, submission.Check); err != nil {
@@ -98,17 +99,27 @@ func readInputs(submission Submission, isNew bool) (notices []string, err error)
 	if !isNew {
 		trials = trials[:1]
 	}
-	var configurations []schema.Params
-	for _, trial := range trials {
+	required := append([]schema.Params{trials[0].Params}, search.Coverage(sweep, trials[0].Params, submission.Check)...)
+	configurations := required
+	for _, trial := range trials[1:] {
 		configurations = append(configurations, trial.Params)
 	}
-	configurations = append(configurations, search.Coverage(sweep, trials[0].Params, submission.Check)...)
-	for _, params := range slices.Compact(configurations) {
+	seen, bytes := map[schema.Hash]bool{}, 0
+	for i, params := range configurations {
+		if i >= len(required) && bytes > maxBlobBytes {
+			break
+		}
 		frozen, err := submission.Freeze(params)
 		if err != nil {
 			return nil, err
 		}
 		notices = append(notices, frozen.Notices...)
+		for hash, blob := range frozen.Blobs {
+			if !seen[hash] {
+				seen[hash] = true
+				bytes += len(blob)
+			}
+		}
 	}
 	return notices, nil
 }
@@ -119,13 +130,16 @@ func storeInputs(ctx context.Context, tx *store.Tx, sweep store.Sweep, sources m
 		return err
 	}
 	if len(changed) > 0 {
-		return fmt.Errorf("the sweep %q exists, and these inputs have changed since it was submitted:\n  %s\nrestore them, change \"name\" to start a new sweep, or remove the old one with `slotwise delete`",
+		return fmt.Errorf("the sweep %q exists, "+
+			"and these inputs have changed since it was submitted:\n  %s\n"+
+			"restore them, change \"name\" to start a new sweep, or remove the old one with `slotwise delete`",
 			sweep.Name, strings.Join(changed, "\n  "))
 	}
 	return nil
 }
 
-// addParents fixes the models that a sweep starts from, and returns a Freeze that also checks a configuration against its parent.
+// addParents fixes the models that a sweep starts from, and returns a Freeze that also checks a
+// configuration against its parent.
 func addParents(ctx context.Context, tx *store.Tx, sweep store.Sweep, submission Submission) (_ Freeze, err error) {
 	parents := map[string][]byte{}
 	for _, value := range sweep.Definition.Parameter("parent").Values {

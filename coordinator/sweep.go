@@ -99,7 +99,8 @@ func (c *commit) load(ctx context.Context, id store.SweepID, former map[int64]*j
 		return err
 	}
 	if outdated > 0 {
-		c.config.Logger.Warn("paused runs that began under another numerics version; `slotwise resume` says how to go on", "sweep", stored.Name, "runs", outdated)
+		c.config.Logger.Warn("paused runs that began under another numerics version; "+
+			"`slotwise resume` says how to go on", "sweep", stored.Name, "runs", outdated)
 	}
 	s := &sweep{Sweep: stored, runs: map[int64]*run{}, putOff: map[int64]*queue.Receipt{}, stale: true}
 	c.sweeps = append(c.sweeps, s)

@@ -90,7 +90,8 @@ func (c *commit) expire(m *member) {
 	}
 	if j.silenced = append(j.silenced, m.ID); len(j.silenced) == maxSilenced {
 		c.countFailure(j, &schema.Result{Worker: m.Name, Certain: true},
-			fmt.Sprintf("%d workers died or fell silent while they computed it; it may need more memory than they have", maxSilenced))
+			fmt.Sprintf("%d workers died or fell silent while they computed it; it may need more memory than they have",
+				maxSilenced))
 	}
 }
 
@@ -127,7 +128,8 @@ func (s *session) reconcile(ctx context.Context, census queue.Census) error {
 			j.unseen = 0
 		}
 		if j.passedBy >= maxPassedBy {
-			s.config.Logger.Warn("a job is stranded in NATS; sending it again", "job", j.ID, "queued", queued, "answered", census.Answered[j.ID])
+			s.config.Logger.Warn("a job is stranded in NATS; sending it again",
+				"job", j.ID, "queued", queued, "answered", census.Answered[j.ID])
 		} else if j.unseen < 2 { // it may have been on its way
 			continue
 		}

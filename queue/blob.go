@@ -63,7 +63,8 @@ func (q *Queue) transfer(ctx context.Context, chunk int, move func(context.Conte
 	for tries := 1; ; tries++ {
 		err := q.inTurn(ctx, move)
 		_, refused := errors.AsType[*jetstream.APIError](err)
-		if err == nil || chunk == 0 || tries == chunkTries || refused || errors.Is(err, ErrMissing) || q.conn.IsClosed() {
+		if err == nil || chunk == 0 || tries == chunkTries || refused || errors.Is(err, ErrMissing) ||
+			q.conn.IsClosed() {
 			return err
 		}
 		select {
@@ -102,7 +103,9 @@ func (q *Queue) Get(ctx context.Context, shelf schema.Shelf, hash schema.Hash) (
 	})
 }
 
-func (q *Queue) assemble(ctx context.Context, hash schema.Hash, read func(ctx context.Context, chunk int) ([]byte, error)) ([]byte, error) {
+func (q *Queue) assemble(
+	ctx context.Context, hash schema.Hash, read func(ctx context.Context, chunk int) ([]byte, error),
+) ([]byte, error) {
 	var blob, data []byte
 	for chunk := 0; len(blob) == chunk*chunkSize; chunk++ {
 		if err := q.transfer(ctx, chunk, func(ctx context.Context) (err error) {

@@ -47,7 +47,8 @@ func (in *Intake) Pull(ctx context.Context, pool string, n int, wait time.Durati
 	in.mutex.Unlock()
 
 	request := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, n, wait)
-	if err := in.queue.conn.PublishRequest("$JS.API.CONSUMER.MSG.NEXT."+jobStream+"."+pool, reply, request); err != nil {
+	subject := "$JS.API.CONSUMER.MSG.NEXT." + jobStream + "." + pool
+	if err := in.queue.conn.PublishRequest(subject, reply, request); err != nil {
 		return err
 	}
 	select {

@@ -27,7 +27,9 @@ func (r *Receipt) Repeat() error { return r.message.Nak() }
 // Results passes each result to accept, one at a time, until stop is called.
 // One that is not acknowledged within the lease comes again. Any server can end the flow for good,
 // by saying that it has deleted the consumer, and then ended is closed.
-func (q *Queue) Results(ctx context.Context, lease time.Duration, accept func(*Receipt)) (stop func(), ended <-chan struct{}, err error) {
+func (q *Queue) Results(
+	ctx context.Context, lease time.Duration, accept func(*Receipt),
+) (stop func(), ended <-chan struct{}, err error) {
 	consumer, err := q.consumer(ctx, resultStream, resultConsumer, "", lease)
 	if err != nil {
 		return nil, nil, err
@@ -39,7 +41,8 @@ func (q *Queue) Results(ctx context.Context, lease time.Duration, accept func(*R
 			return
 		}
 		accept(receipt)
-	}, jetstream.PullMaxMessages(2048), jetstream.PullExpiry(2*time.Second)) // a short pull soon replaces one that a server lost
+		// a short pull soon replaces one that a server lost
+	}, jetstream.PullMaxMessages(2048), jetstream.PullExpiry(2*time.Second))
 	if err != nil {
 		return nil, nil, err
 	}

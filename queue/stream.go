@@ -18,7 +18,8 @@ import (
 // leader until all three are up.
 func (q *Queue) Create(ctx context.Context) error {
 	if limit := q.conn.MaxPayload(); limit < minPayload {
-		return fmt.Errorf("NATS has a max_payload of %d bytes, and slotwise needs its default, %d, or more", limit, minPayload)
+		return fmt.Errorf("NATS has a max_payload of %d bytes, and slotwise needs its default, %d, or more",
+			limit, minPayload)
 	}
 	var group errgroup.Group
 	for _, config := range []jetstream.StreamConfig{
@@ -108,7 +109,9 @@ func (q *Queue) subjects(ctx context.Context, name, prefix string) ([]string, er
 }
 
 // consumer makes a pull consumer, or sets the lease of the one that exists.
-func (q *Queue) consumer(ctx context.Context, stream, name, filter string, lease time.Duration) (jetstream.Consumer, error) {
+func (q *Queue) consumer(
+	ctx context.Context, stream, name, filter string, lease time.Duration,
+) (jetstream.Consumer, error) {
 	ctx, cancel := q.bounded(ctx)
 	defer cancel()
 	consumer, err := q.js.CreateOrUpdateConsumer(ctx, stream, jetstream.ConsumerConfig{

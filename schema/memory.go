@@ -8,8 +8,8 @@ func (s *Spec) CheckMemory(available int64) error {
 		return nil
 	}
 	p := &s.Params
-	return fmt.Errorf("a job with samples %d, encode %s, width %d and depth %d needs about %s of memory, and there is %s; "+
-		"lower one of those or max_ops, or use a larger machine",
+	return fmt.Errorf("a job with samples %d, encode %s, width %d and depth %d needs about %s of memory, "+
+		"and there is %s; lower one of those or max_ops, or use a larger machine",
 		p.Samples, p.Encode, p.Width, p.Depth, FormatBytes(s.Memory), FormatBytes(available))
 }
 

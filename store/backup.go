@@ -33,7 +33,9 @@ func tableName(table string) string { return pgx.Identifier{"store", table}.Sani
 // Backup writes one instant of the database. Runs go on meanwhile.
 func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 	archive := zip.NewWriter(to)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
 	if err := archive.AddFS(schema.Migrations); err != nil {
 		return err
 	}
@@ -55,7 +57,8 @@ func (s *Store) Backup(ctx context.Context, to io.Writer) error {
 			if err != nil {
 				return err
 			}
-			if _, err := tx.Conn().PgConn().CopyTo(ctx, entry, "COPY "+tableName(table)+" TO STDOUT (FORMAT binary)"); err != nil {
+			dump := "COPY " + tableName(table) + " TO STDOUT (FORMAT binary)"
+			if _, err := tx.Conn().PgConn().CopyTo(ctx, entry, dump); err != nil {
 				return err
 			}
 		}
@@ -140,7 +143,8 @@ func loadTable(ctx context.Context, tx pgx.Tx, backup fs.FS, table string) error
 	if _, err := tx.Exec(ctx, "TRUNCATE "+name); err != nil {
 		return err
 	}
-	if _, err := tx.Conn().PgConn().CopyFrom(ctx, rows, "COPY "+name+" FROM STDIN (FORMAT binary, FREEZE)"); err != nil {
+	fill := "COPY " + name + " FROM STDIN (FORMAT binary, FREEZE)"
+	if _, err := tx.Conn().PgConn().CopyFrom(ctx, rows, fill); err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, "ANALYZE "+name)

@@ -109,7 +109,8 @@ func locate(ctx context.Context, db querier, reference string) (place Checkpoint
 	case err != nil:
 		return place, err
 	case len(places) == 0:
-		return place, fmt.Errorf("no model_sha256 that starts with %s is available; the models view lists those that are", reference)
+		return place, fmt.Errorf("no model_sha256 that starts with %s is available; "+
+			"the models view lists those that are", reference)
 	case len(places) > 1:
 		return place, fmt.Errorf("more than one model_sha256 starts with %s; give more of its digits", reference)
 	default:
@@ -120,7 +121,8 @@ func locate(ctx context.Context, db querier, reference string) (place Checkpoint
 func noRun(run int64) error { return fmt.Errorf("there is no run %d", run) }
 
 func notAvailable(run int64, iteration int) error {
-	return fmt.Errorf("run %d has no checkpoint of iteration %d: it was thinned or is yet to come; the models view lists those available", run, max(iteration, 0))
+	return fmt.Errorf("run %d has no checkpoint of iteration %d: it was thinned or is yet to come; "+
+		"the models view lists those available", run, max(iteration, 0))
 }
 
 func (s *Store) sweepOf(ctx context.Context, run int64) (SweepID, error) {

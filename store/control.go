@@ -105,13 +105,16 @@ type Build struct {
 // also moves it to the build's tools.
 func (s *Store) Resume(ctx context.Context, selection Selection, build Build, upgrade bool) (int, error) {
 	return s.control(ctx, selection, func(tx *Tx, sweep Sweep, runs []int64) (int, error) {
-		outdated, err := one(ctx, tx, func(row *[2]int) []any { return []any{&row[0], &row[1]} }, "outdated_runs", sweep.ID, runs, build.Numerics)
+		outdated, err := one(ctx, tx, func(row *[2]int) []any { return []any{&row[0], &row[1]} },
+			"outdated_runs", sweep.ID, runs, build.Numerics)
 		if err != nil {
 			return 0, err
 		}
 		if count, numerics := outdated[0], outdated[1]; count > 0 {
 			if !upgrade {
-				return 0, fmt.Errorf("%d runs of %q began under numerics version %d, and this slotwise has version %d, so they would not reach the same weights; use the slotwise that began them, or add --upgrade to go on regardless",
+				return 0, fmt.Errorf("%d runs of %q began under numerics version %d, "+
+					"and this slotwise has version %d, so they would not reach the same weights; "+
+					"use the slotwise that began them, or add --upgrade to go on regardless",
 					count, sweep.Name, numerics, build.Numerics)
 			}
 			if _, err := tx.PauseOutdated(ctx, sweep.ID, build.Numerics); err != nil { // no iteration may mix the two
@@ -215,7 +218,8 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 			return 0, err
 		}
 		if len(children) > 0 {
-			return 0, fmt.Errorf("other sweeps start from models of %q; delete them first: %s", name, strings.Join(children, ", "))
+			return 0, fmt.Errorf("other sweeps start from models of %q; delete them first: %s",
+				name, strings.Join(children, ", "))
 		}
 		tx.exec("delete_sweep", sweep.ID)
 		tx.exec("lock_all", pruneLock)

@@ -47,8 +47,10 @@ func (s *Store) Evaluate(ctx context.Context, request Request) (sweep SweepID, i
 }
 
 func (r *Request) key() schema.Hash {
-	return schema.HashOf(fmt.Appendf([]byte(r.File), "%d %d %q %q %q %q %s %s %d", r.Run, r.Iteration, r.Spec.Params.Task,
-		r.Target.Split, r.Corpus+"\x00"+r.Machine, r.Target.Scheduler, r.Target.Corpus, r.Target.Machine, r.Target.Samples))
+	return schema.HashOf(fmt.Appendf([]byte(r.File), "%d %d %q %q %q %q %s %s %d",
+		r.Run, r.Iteration, r.Spec.Params.Task,
+		r.Target.Split, r.Corpus+"\x00"+r.Machine, r.Target.Scheduler,
+		r.Target.Corpus, r.Target.Machine, r.Target.Samples))
 }
 
 func (tx *Tx) request(ctx context.Context, sweep SweepID, request Request) (id int64, added bool, err error) {
@@ -132,10 +134,13 @@ func (tx *Tx) RequestTests(ctx context.Context, sweep SweepID) (bool, error) {
 }
 
 // AddEvaluation stores one of a run's own evaluations.
-func (tx *Tx) AddEvaluation(run *Run, iteration int, target *schema.Target, metrics map[string]float64, scores *schema.Scores) {
+func (tx *Tx) AddEvaluation(
+	run *Run, iteration int, target *schema.Target, metrics map[string]float64, scores *schema.Scores,
+) {
 	names, values := tx.metricArrays(run.Sweep, metrics)
 	params := &run.Spec.Params
-	tx.exec("add_evaluation", run.Sweep, run.ID, iteration, target.Split, params.Eval, target.Corpus, params.Machine, target.Machine,
+	tx.exec("add_evaluation", run.Sweep, run.ID, iteration, target.Split,
+		params.Eval, target.Corpus, params.Machine, target.Machine,
 		target.Scheduler, target.Samples, names, values, tx.nameList(run.Sweep, scores.Regions),
 		scores.Cycles, scores.HeuristicCycles, scores.LowerBounds, scores.Baseline)
 }

@@ -17,7 +17,9 @@ func (tx *Tx) AddBlobs(ctx context.Context, sweep SweepID, blobs map[schema.Hash
 	return tx.addInputs(ctx, sweep, make([]string, len(hashes)), hashes, blobs)
 }
 
-func (tx *Tx) addInputs(ctx context.Context, sweep SweepID, names []string, hashes []schema.Hash, blobs map[schema.Hash][]byte) error {
+func (tx *Tx) addInputs(
+	ctx context.Context, sweep SweepID, names []string, hashes []schema.Hash, blobs map[schema.Hash][]byte,
+) error {
 	if len(blobs) == 0 {
 		return nil
 	}
@@ -41,7 +43,8 @@ func (tx *Tx) addInputs(ctx context.Context, sweep SweepID, names []string, hash
 // AddSources stores the files and built-ins that a sweep names. If the sweep already has some
 // of them with other content, it stores nothing and returns their names.
 func (tx *Tx) AddSources(ctx context.Context, sweep SweepID, sources map[string][]byte) (changed []string, err error) {
-	stored, err := collect(ctx, tx, func(row *[2]string) []any { return []any{&row[0], &row[1]} }, "source_hashes", sweep)
+	stored, err := collect(ctx, tx, func(row *[2]string) []any { return []any{&row[0], &row[1]} },
+		"source_hashes", sweep)
 	if err != nil {
 		return nil, err
 	}

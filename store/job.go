@@ -37,7 +37,9 @@ type Ending struct {
 // Jobs returns a sweep's jobs, the oldest first.
 func (tx *Tx) Jobs(ctx context.Context, sweep SweepID) ([]Job, error) {
 	return collect(ctx, tx, func(j *Job) []any {
-		return []any{&j.ID, &j.Sweep, &j.Run, &j.Evaluation, &j.Kind, &j.Iteration, &j.Round, &j.Shard, &j.Failures, &j.Work}
+		return []any{
+			&j.ID, &j.Sweep, &j.Run, &j.Evaluation, &j.Kind, &j.Iteration, &j.Round, &j.Shard, &j.Failures, &j.Work,
+		}
 	}, "jobs", sweep)
 }
 
@@ -88,5 +90,6 @@ func (tx *Tx) Prune(keepJobs int) {
 
 // SaveWorker records a worker, which counts as present for the given time.
 func (tx *Tx) SaveWorker(hello *schema.Hello, present time.Duration) {
-	tx.exec("save_worker", storable(hello.ID), storable(hello.Name), hello.Slots, column(hello.Tools, storable), hello.Jobs, present)
+	tx.exec("save_worker", storable(hello.ID), storable(hello.Name), hello.Slots,
+		column(hello.Tools, storable), hello.Jobs, present)
 }

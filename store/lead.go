@@ -41,7 +41,8 @@ func (s *Store) Lead(ctx context.Context, scope SweepID, lease, patience time.Du
 			lead.Close()
 		}
 	}()
-	if _, err := lead.conn.Exec(ctx, statement("limit_session"), strconv.FormatInt(lease.Milliseconds(), 10)); err != nil {
+	milliseconds := strconv.FormatInt(lease.Milliseconds(), 10)
+	if _, err := lead.conn.Exec(ctx, statement("limit_session"), milliseconds); err != nil {
 		return nil, err
 	}
 	for start := time.Now(); ; {

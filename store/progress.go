@@ -57,7 +57,8 @@ func (s *Store) Failures(ctx context.Context, name string) ([]Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, s.pool, func(f *Failure) []any { return []any{&f.Run, &f.Seed, &f.Error} }, "failures", sweep.ID)
+	return collect(ctx, s.pool, func(f *Failure) []any { return []any{&f.Run, &f.Seed, &f.Error} },
+		"failures", sweep.ID)
 }
 
 // NeededTools returns the tools that jobs wait for and no worker has.
@@ -78,7 +79,8 @@ type RunStatus struct {
 	Error      string   `json:"error,omitempty"`
 }
 
-// RunStatuses returns up to limit of a sweep's runs, or all for 0. Those that failed come first, and those that ended well last.
+// RunStatuses returns up to limit of a sweep's runs, or all for 0.
+// Those that failed come first, and those that ended well last.
 func (s *Store) RunStatuses(ctx context.Context, name string, limit int) ([]RunStatus, error) {
 	return collect(ctx, s.pool, func(r *RunStatus) []any {
 		return []any{&r.Run, &r.Trial, &r.Seed, &r.State, &r.Iteration, &r.Iterations, &r.Metric, &r.Model, &r.Error}

@@ -219,7 +219,9 @@ func (r *Reader) BestEvaluation(ctx context.Context, run int64) (*ScoredRegions,
 }
 
 // EvaluationInputs returns what an evaluation of a model read.
-func (r *Reader) EvaluationInputs(ctx context.Context, evaluation int64) (checkpoint, machine, corpus []byte, err error) {
+func (r *Reader) EvaluationInputs(
+	ctx context.Context, evaluation int64,
+) (checkpoint, machine, corpus []byte, err error) {
 	inputs, err := readOne[struct{ Checkpoint, Machine, Corpus []byte }](ctx, r, "evaluation_inputs", evaluation)
 	if err != nil {
 		return nil, nil, nil, err

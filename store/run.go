@@ -77,8 +77,8 @@ func (tx *Tx) runs(ctx context.Context, which string, args ...any) ([]Run, error
 	return collect(ctx, tx, func(r *Run) []any {
 		r.Spec.Params = defaults
 		// The run's numerics come after its spec, and replace those that it was frozen with.
-		return []any{&r.ID, &r.Sweep, &r.Trial, &r.Seed, overlay{&r.Spec}, &r.Spec.Numerics, &r.Parent, &r.Iterations, &r.Budget,
-			&r.Iteration, &r.Checkpoint, &r.Model, &r.Round, &r.Due,
+		return []any{&r.ID, &r.Sweep, &r.Trial, &r.Seed, overlay{&r.Spec}, &r.Spec.Numerics, &r.Parent,
+			&r.Iterations, &r.Budget, &r.Iteration, &r.Checkpoint, &r.Model, &r.Round, &r.Due,
 			&r.Latest.Value, &r.Latest.Iteration, &r.Best.Value, &r.Best.Iteration,
 			&r.Lasting.Value, &r.Lasting.Iteration, &r.Seconds}
 	}, "runs", ids)
@@ -140,7 +140,8 @@ func (tx *Tx) AddIterations(iterations []Iteration) {
 
 // AddCheckpoint stores a checkpoint, under the hash of its data.
 func (tx *Tx) AddCheckpoint(checkpoint Checkpoint, hash schema.Hash, pinned bool) {
-	tx.exec("add_checkpoint", checkpoint.Run, checkpoint.Iteration, storable(checkpoint.Model), hash, checkpoint.Data, pinned)
+	tx.exec("add_checkpoint", checkpoint.Run, checkpoint.Iteration, storable(checkpoint.Model),
+		hash, checkpoint.Data, pinned)
 	tx.cut()
 }
 

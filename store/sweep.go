@@ -57,9 +57,11 @@ func noSweep(ctx context.Context, db querier, name string) error {
 	case len(names) == 0 && name == "":
 		return fmt.Errorf("there is %w yet; `slotwise init sweep.yaml` writes one", ErrNoSweep)
 	case len(names) == 0:
-		return fmt.Errorf("%w is named %q: the database has none yet; `slotwise doctor` says which database this is", ErrNoSweep, name)
+		return fmt.Errorf("%w is named %q: the database has none yet; `slotwise doctor` says which database this is",
+			ErrNoSweep, name)
 	case path.Ext(name) == ".yaml" || path.Ext(name) == ".yml":
-		return fmt.Errorf("%w is named %q; give the sweep's name, not its file%s", ErrNoSweep, name, files.Suggest(strings.TrimSuffix(path.Base(name), path.Ext(name)), names))
+		return fmt.Errorf("%w is named %q; give the sweep's name, not its file%s",
+			ErrNoSweep, name, files.Suggest(strings.TrimSuffix(path.Base(name), path.Ext(name)), names))
 	}
 	return fmt.Errorf("%w is named %q%s", ErrNoSweep, name, files.Suggest(name, names))
 }
@@ -73,7 +75,8 @@ func (tx *Tx) Sweep(ctx context.Context, id SweepID) (Sweep, error) {
 // Nothing is stored unless fill succeeds.
 func (s *Store) Submit(ctx context.Context, definition *schema.Sweep, fill func(*Tx, Sweep) error) error {
 	return s.transact(ctx, func(tx *Tx) error {
-		tx.exec("create_sweep", definition.Name, definition, definition.Metric.Name, definition.Metric.Goal == "maximize")
+		tx.exec("create_sweep", definition.Name, definition, definition.Metric.Name,
+			definition.Metric.Goal == "maximize")
 		sweep, err := one(ctx, tx, sweepFields, "sweep_named", definition.Name)
 		if err != nil {
 			return err

@@ -69,7 +69,9 @@ func (c *Corpus[T]) separate(p schema.Params, m *sim.Machine, f *Freezer, sets H
 	_ HeldOut[T], err error,
 ) {
 	evaluated := c.structures(m, sets.Eval.Items)
-	inEval := taint[T]{"is in eval too, which chooses the winner", func(item T) bool { return evaluated[c.Structure(m, item)] }}
+	inEval := taint[T]{
+		"is in eval too, which chooses the winner", func(item T) bool { return evaluated[c.Structure(m, item)] },
+	}
 	trained := c.ancestry(f, p, m)
 	if sets.Eval, err = apply("eval", p.Eval, sets.Eval, trained); err != nil {
 		return sets, err
@@ -104,11 +106,14 @@ func (c *Corpus[T]) apart(f *Freezer, p schema.Params, m Machine, sets HeldOut[T
 		}
 		notice := fmt.Sprintf("dropped %d of the %d %ss in %s from %s: the same structure %s",
 			len(set.Items)-len(kept), len(set.Items), c.Item, name, role, bad.why)
-		return Set[T]{Blob: NewBlob(c.Encode(kept)), Items: kept, Notices: append(slices.Clip(set.Notices), notice)}, nil
+		return Set[T]{
+			Blob: NewBlob(c.Encode(kept)), Items: kept, Notices: append(slices.Clip(set.Notices), notice),
+		}, nil
 	}
-	return Once(f, apartKey{p.Parent, p.Eval, p.Test, m.Hash, sets.Eval.Hash, sets.Test.Hash}, func() (HeldOut[T], error) {
-		return c.separate(p, m.Machine, f, sets, drop)
-	})
+	return Once(f, apartKey{p.Parent, p.Eval, p.Test, m.Hash, sets.Eval.Hash, sets.Test.Hash},
+		func() (HeldOut[T], error) {
+			return c.separate(p, m.Machine, f, sets, drop)
+		})
 }
 
 // CheckApart is for held-out sets that nothing can be dropped from, such as the regions of whole programs.

@@ -20,7 +20,9 @@ const timeoutTicks = 20
 
 // compute calls do, and turns a panic or a hang into an error. It does not wait for a do that
 // ignores its context.
-func (w *Worker) compute(ctx context.Context, do Do, work schema.Work, inputs map[schema.Hash][]byte) (schema.Output, error) {
+func (w *Worker) compute(
+	ctx context.Context, do Do, work schema.Work, inputs map[schema.Hash][]byte,
+) (schema.Output, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var fetching atomic.Int32
@@ -62,7 +64,8 @@ func (w *Worker) compute(ctx context.Context, do Do, work schema.Work, inputs ma
 		}
 	}
 	w.abandon(done)
-	return schema.Output{}, fmt.Errorf("timed out after %v of compute; if it is only slow, raise the workers' --job-timeout", w.config.JobTimeout)
+	return schema.Output{}, fmt.Errorf("timed out after %v of compute; if it is only slow, "+
+		"raise the workers' --job-timeout", w.config.JobTimeout)
 }
 
 // abandon has the worker leave, unless a job that nobody waits for is done within the grace.

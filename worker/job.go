@@ -59,7 +59,8 @@ func (w *Worker) handle(ctx context.Context, delivery *heldJob) {
 		count = &w.stats.Finished
 	case unsent == nil:
 		count = &w.stats.Failed
-		w.config.Logger.Warn("a job failed", "kind", job.Work.Kind, "iteration", job.Work.Iteration, "error", result.Error)
+		w.config.Logger.Warn("a job failed",
+			"kind", job.Work.Kind, "iteration", job.Work.Iteration, "error", result.Error)
 	default:
 		count = &w.stats.HandedBack
 		giveUp(ctx, delivery.Delivery)

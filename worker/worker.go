@@ -48,7 +48,7 @@ type Config struct {
 	Memory       int64         // the bytes that they may take together; by default there is no limit
 	Name         string        // by default, the host's name and the process id
 	JobTimeout   time.Duration // of compute, after which a job counts as hung
-	HangGrace    time.Duration // for a job that was given up to return, before Run does with ErrHung; by default a minute
+	HangGrace    time.Duration // for a job that was given up to return, or else ErrHung; by default a minute
 	ExitWhenIdle time.Duration // Run returns after this long without a job; 0 is never
 	Logger       *slog.Logger
 }

@@ -18,7 +18,10 @@ func exp(x float64) float64 {
 	k := math.Floor(float64(x*math.Log2E) + 0.5)
 	r := x - float64(k*ln2High) - float64(k*ln2Low)
 	sum := 0.0
-	for _, term := range [...]float64{1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040, 1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1} {
+	for _, term := range [...]float64{
+		1. / 479001600, 1. / 39916800, 1. / 3628800, 1. / 362880, 1. / 40320,
+		1. / 5040, 1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1, 1,
+	} {
 		sum = float64(sum*r) + term
 	}
 	return float64(sum * math.Float64frombits(uint64(int64(k)+1023)<<52))

@@ -29,7 +29,9 @@ func halve(sweep *schema.Sweep, trials []Trial, steps []int, standings []standin
 				break
 			}
 			if read++; !standings[i].failed() {
-				at := sort.Search(len(waiting), func(j int) bool { return standings[waiting[j]].loss > standings[i].loss })
+				at := sort.Search(len(waiting), func(j int) bool {
+					return standings[waiting[j]].loss > standings[i].loss
+				})
 				waiting = slices.Insert(waiting, at, i)
 			}
 			if len(waiting) > 0 && len(promoted) < int(float64(read)/sweep.EarlyTerminate.Eta) {

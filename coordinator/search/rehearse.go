@@ -49,7 +49,8 @@ func Skips(sweep *schema.Sweep, check Check) (notices []string, err error) {
 		return nil, sweep.Locate(first.Params, first.Reason)
 	}
 	for _, skip := range actions.Skipped {
-		notices = append(notices, fmt.Sprintf("%v; such configurations are skipped", sweep.Locate(skip.Params, skip.Reason)))
+		notices = append(notices,
+			fmt.Sprintf("%v; such configurations are skipped", sweep.Locate(skip.Params, skip.Reason)))
 	}
 	return notices, nil
 }

@@ -158,7 +158,8 @@ func (a *axis) value(position float64) any {
 	value = min(max(value, a.least), a.most)
 	for digits := 4; digits < 17; digits++ {
 		short := schema.Significant(value, digits)
-		if short >= a.least && short <= a.most && math.Abs(a.scale(short)-a.scale(value)) <= float64(resolution*a.width) {
+		if short >= a.least && short <= a.most &&
+			math.Abs(a.scale(short)-a.scale(value)) <= float64(resolution*a.width) {
 			return short
 		}
 	}

@@ -132,7 +132,8 @@ func newParzen(axes []*axis, points [][]float64, widths []float64, byRank bool) 
 		height := p.weights[k]
 		for i, axis := range axes {
 			if axis.Distribution != nil {
-				height /= math.Sqrt2 * math.SqrtPi * widths[i] * (normalCDF((1-point[i])/widths[i]) - normalCDF(-point[i]/widths[i]))
+				inside := normalCDF((1-point[i])/widths[i]) - normalCDF(-point[i]/widths[i])
+				height /= math.Sqrt2 * math.SqrtPi * widths[i] * inside
 			}
 		}
 		p.heights = append(p.heights, height)

@@ -231,6 +231,9 @@ func (c *cluster) suffer(faults map[string]fault, count int) {
 			seconds[name] += time.Since(began).Seconds()
 		}
 		c.vacuum()
+		if *faultCount > 0 {
+			c.t.Logf("%d of %d faults have struck", total, count)
+		}
 		if len(c.history) > 4*count {
 			c.t.Fatalf("too many faults miss; these struck: %v", struck)
 		}
