@@ -3,6 +3,8 @@ package coordinator
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"sort"
 	"time"
 
 	"slotwise/schema"
@@ -15,15 +17,16 @@ type job struct {
 	sweep *sweep
 	run   *run // nil for a requested evaluation
 
-	pool      *pool        // where it was sent, if it was
-	unseen    int          // the censuses in a row that have not found it in NATS
-	passedBy  int          // the censuses that found it with no worker, though one had a free slot
-	notBefore time.Time    // after a failure
-	silenced  []string     // the workers that fell silent with it as their suspect
-	vacated   bool         // its result has come, so it takes no room in its pool
-	recorded  int          // how many of a span's iterations are stored
-	from      schema.Shelf // where a span left the checkpoint that it starts from, if one did
-	gone      bool         // it has ended, though a backlog may still list it
+	pool       *pool        // where it was sent, if it was
+	unseen     int          // the censuses in a row that have not found it in NATS
+	passedBy   int          // the censuses that found it with no worker, though one had a free slot
+	waitsSince time.Time    // when it was made, less any head start
+	notBefore  time.Time    // after a failure
+	silenced   []string     // the workers that fell silent with it as their suspect
+	vacated    bool         // its result has come, so it takes no room in its pool
+	recorded   int          // how many of a span's iterations are stored
+	from       schema.Shelf // where a span left the checkpoint that it starts from, if one did
+	gone       bool         // it has ended, though a backlog may still list it
 }
 
 // tools returns what a worker must have to do the job.
@@ -76,7 +79,7 @@ func (s *session) message(j *job) *schema.Job {
 
 // backlog holds a sweep's jobs that wait to be sent.
 type backlog struct {
-	lanes    map[lane][]*job // each first in, first out
+	lanes    map[lane][]*job // each with the longest waiting first
 	sent     int             // how many of the sweep's jobs are in NATS
 	lastTurn uint64
 }
@@ -84,17 +87,18 @@ type backlog struct {
 // A lane is for the jobs that need the same tools and are equally urgent.
 type lane struct {
 	tools string
-	fresh bool // they begin a run, or an iteration in shards. The others go first, as they free blobs and checkpoints.
+	fresh bool // they begin an iteration. The others go first, as they free blobs and checkpoints.
 }
 
 func (b *backlog) push(j *job) {
 	if b.lanes == nil {
 		b.lanes = map[lane][]*job{}
 	}
-	fresh := j.Kind == schema.Init || j.Kind == schema.Train && j.Iteration == 0 ||
-		j.Kind == schema.Rollout && j.Round == 0
+	fresh := j.Kind == schema.Init || j.Kind == schema.Train || j.Kind == schema.Rollout && j.Round == 0
 	key := lane{j.tools(), fresh}
-	b.lanes[key] = append(b.lanes[key], j)
+	jobs := b.lanes[key]
+	place := sort.Search(len(jobs), func(i int) bool { return jobs[i].waitsSince.After(j.waitsSince) })
+	b.lanes[key] = slices.Insert(jobs, place, j)
 }
 
 // waiting returns how many jobs wait that any worker could do.

@@ -64,12 +64,28 @@ func (s *session) slots() (slots int) {
 	return slots
 }
 
-// spanLength returns the shortest time for a span at which the coordinator keeps up with the checkpoints.
-// It varies at random, so that spans which start together do not end together.
-func (s *session) spanLength() time.Duration {
+// meanSpanLength returns the shortest time for a span at which the coordinator keeps up with the checkpoints.
+func (s *session) meanSpanLength() time.Duration {
 	needed := time.Duration(float64(s.slots()) * s.checkpointSize / spanBytesPerSecond * float64(time.Second))
-	length := min(max(needed, s.leastSpan), maxSpanLength)
-	return length/2 + rand.N(length)
+	return min(max(needed, s.leastSpan), maxSpanLength)
+}
+
+// spanLength varies at random, so that spans which start together do not end together.
+func (s *session) spanLength() time.Duration {
+	mean := s.meanSpanLength()
+	return mean/2 + rand.N(mean)
+}
+
+// headStart moves a span up its sweep's backlog by the work that its run has left. Runs then take turns
+// until they near their end, and the shortest spans come last, which keeps every slot busy for longest.
+// It is bounded, so no run starves.
+func (s *session) headStart(r *run) time.Duration {
+	pace := usualShardSeconds * float64(r.Spec.Shards())
+	if r.Iteration > 0 {
+		pace = r.Seconds / float64(r.Iteration)
+	}
+	left := min(pace*float64(r.Budget-r.Iteration), 2*s.meanSpanLength().Seconds())
+	return time.Duration(2 * left * float64(time.Second))
 }
 
 // makeRoom has some spans end early for a sweep that has just come: enough to clear the queue ahead

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"fmt"
+	"time"
 
 	"slotwise/coordinator/search"
 	"slotwise/schema"
@@ -122,6 +123,10 @@ func (c *commit) follow(sweep *sweep, r *run, steps []store.Step) {
 	for _, step := range steps {
 		c.nextID++
 		j := &job{Job: store.Job{ID: c.nextID, Sweep: sweep.ID, Run: r.ID, Step: step}, sweep: sweep, run: r}
+		j.waitsSince = time.Now()
+		if step.Kind == schema.Train {
+			j.waitsSince = j.waitsSince.Add(-c.headStart(r))
+		}
 		if step.Kind == schema.Train || step.Kind == schema.Evaluate {
 			j.from = r.shelf
 		}

@@ -27,9 +27,9 @@ import (
 )
 
 var (
-	slotCount      = flag.Int("slots", 1000, "BenchmarkSlots: the slots, which get twice as many runs")
-	slotIterations = flag.Int("iterations", 300, "BenchmarkSlots: the length of a run")
-	slotGrain      = flag.String("grain", string(Auto), "BenchmarkSlots: the coordinator's grain")
+	slotCount   = flag.Int("slots", 1000, "BenchmarkSlots: the slots, which get twice as many runs")
+	slotRunTime = flag.Duration("run-time", 2*time.Minute, "BenchmarkSlots: the compute that one run takes")
+	slotGrain   = flag.String("grain", string(Auto), "BenchmarkSlots: the coordinator's grain")
 )
 
 const slotsPerWorker = 25
@@ -140,16 +140,25 @@ func BenchmarkSlots(b *testing.B) {
 		b.Logf("%s: %v, %d KB", kind, job.time.Round(100*time.Microsecond), (len(out.State)+len(out.Part)+len(out.Carry))>>10)
 	}
 	for b.Loop() {
-		serveSlots(b, slots, freezer)
+		serveSlots(b, slots, freezer, frozen.Spec)
 	}
 }
 
-func serveSlots(b *testing.B, slots *sleepers, freezer *task.Freezer) {
+func serveSlots(b *testing.B, slots *sleepers, freezer *task.Freezer, spec schema.Spec) {
+	every := spec.Params.EvalEvery
+	period := slots.jobs[schema.Evaluate].time // from one evaluation to the next
+	for _, round := range spec.Rounds {
+		shards := time.Duration(round.Shards) * slots.jobs[round.Kind].time
+		period += time.Duration(every) * (shards + slots.jobs[schema.Update].time)
+	}
+	iterations := every * max(int(*slotRunTime/period), 1)
+	b.Logf("each run has %d iterations", iterations)
+
 	c, runs, all := newClusterOn(b, durableDatabase(b)), 2**slotCount, store.Selection{Sweep: "a"}
 	c.expect("on on", "SELECT current_setting('fsync'), current_setting('synchronous_commit')")
 	c.listenOnLoopback()
 	const form = "name: a\nmethod: random\nrun_cap: %d\nparameters: {iterations: {value: %d}, lambda: {min: 0.5, max: 1.0}}"
-	sweep, err := sweepfile.Parse("sweep.yaml", fmt.Appendf(nil, form, runs, *slotIterations))
+	sweep, err := sweepfile.Parse("sweep.yaml", fmt.Appendf(nil, form, runs, iterations))
 	c.must(err)
 	sources := func() map[string][]byte { return freezer.Sources() }
 	c.must(second(Submit(b.Context(), c.Store, Submission{Sweep: sweep, Freeze: freezer.Freeze, Sources: sources})))
@@ -175,19 +184,13 @@ func serveSlots(b *testing.B, slots *sleepers, freezer *task.Freezer) {
 	seconds, stats := time.Since(began).Seconds(), coordinator.Stats()
 
 	// What the sweep needs, so that a job done twice counts once.
-	every, jobs := sweep.Defaults.EvalEvery, slots.jobs
-	needed := jobs[schema.Init].time + time.Duration((*slotIterations+every-1)/every)*jobs[schema.Evaluate].time
-	frozen, err := freezer.Freeze(sweep.Base())
-	c.must(err)
-	for _, round := range frozen.Spec.Rounds {
-		needed += time.Duration(*slotIterations) * (time.Duration(round.Shards)*jobs[round.Kind].time + jobs[schema.Update].time)
-	}
+	needed := slots.jobs[schema.Init].time + time.Duration(iterations)*period/time.Duration(every)
 	b.ReportMetric(needed.Seconds()*float64(runs)/float64(*slotCount)/seconds, "busy")
-	b.ReportMetric(float64(runs**slotIterations)/seconds, "iterations/s")
+	b.ReportMetric(float64(runs*iterations)/seconds, "iterations/s")
 	b.ReportMetric(float64(stats.Results)/seconds, "jobs/s")
 	b.ReportMetric(stats.CommitSeconds/seconds, "committing")
 	b.ReportMetric((processTime(b)-cpuBefore).Seconds()/seconds, "cores-but-postgres")
-	c.expect(fmt.Sprint(runs, runs*(*slotIterations+1)), "SELECT finished, (SELECT count(*) FROM store.iteration) FROM sweeps")
+	c.expect(fmt.Sprint(runs, runs*(iterations+1)), "SELECT finished, (SELECT count(*) FROM store.iteration) FROM sweeps")
 	if stats.Failures+stats.Replays+stats.Restarts > 0 {
 		b.Errorf("%+v", stats)
 	}
