@@ -13,7 +13,7 @@ parameters:
   width: {value: 16}
   heads: {value: 1}
   iterations: {value: 6}
-  eval_every: {value: 6}
+  eval_every: {value: 3}
   batches: {value: 24}
   shards: {value: 1}
   shard_steps: {value: 2048}
