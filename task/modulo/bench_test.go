@@ -10,15 +10,15 @@ import (
 	"slotwise/sim/modulo"
 )
 
-// BenchmarkScaling reports the schedulers' own time, without the checker's, as a mean over four loops.
+// BenchmarkScaling reports the schedulers' own time, without the checker's, as a mean over three loops.
 func BenchmarkScaling(b *testing.B) {
-	const loops = 4
-	for _, machine := range []string{"dsp2", "dsp4"} {
+	const loops = 3
+	for _, machine := range []string{"dsp2", "dsp4", "vliw8"} {
 		m, err := sim.LoadMachine(machine)
 		if err != nil {
 			b.Fatal(err)
 		}
-		for _, name := range []string{"iterative", "swing", "repair", "policy", "auto"} {
+		for _, name := range []string{"iterative", "swing", "policy"} {
 			scheduler, err := schedule.NewLoopScheduler(name, schedule.SchedulerOptions{})
 			if err != nil {
 				b.Fatal(err)
