@@ -109,8 +109,9 @@ type oracle struct {
 	index     map[uint64]int // of each condition's decision
 	detours   []detour
 
-	goal           int  // an edge of the original to head for, or -1
-	seeking        bool // whether some other edge may be worth heading for after that
+	goal           int          // an edge of the original to head for, or -1
+	seeking        bool         // whether some other edge may be worth heading for after that
+	obstacles      map[int]bool // the decisions that have turned the path away from the goal
 	toGoal, toExit []int
 	patience       int     // how many more choices are made at random, before the shortest way is taken
 	lingering      float64 // the chance of choosing the edge that is further from the exit
@@ -120,7 +121,7 @@ type oracle struct {
 func newOracle(original, rewritten *program) *oracle {
 	o := &oracle{
 		versions: [2]*graph{newGraph(original), newGraph(rewritten)}, random: rand.New(rand.NewPCG(1, 2)),
-		index: map[uint64]int{},
+		index: map[uint64]int{}, obstacles: map[int]bool{},
 	}
 	o.toExit = o.versions[0].distances(o.versions[0].exit(), -1, nil)
 	return o
@@ -129,6 +130,7 @@ func newOracle(original, rewritten *program) *oracle {
 // begin starts a path with some decisions made, which heads for an edge unless that is -1.
 func (o *oracle) begin(made []decision, goal int) {
 	clear(o.index)
+	clear(o.obstacles)
 	o.decisions, o.steps = nil, o.steps[:0] // detours keep the old ones
 	o.settle(never)
 	for _, d := range made {
@@ -166,10 +168,34 @@ func (o *oracle) decide(m *machine, branch int, condition uint64) bool {
 		o.steps[at] = m.steps
 	}
 	taken := o.take(o.versions[0], branch, condition, at, known)
-	if o.goal/2 == branch && o.goal >= 0 {
+	switch {
+	case o.goal < 0:
+	case o.goal/2 == branch:
 		o.goal, o.patience = -1, o.somePatience()
+	case known:
+		o.noteObstacle(2*branch+int((o.decisions[at]^condition)&1), at)
 	}
 	return taken
+}
+
+// noteObstacle takes an edge that a decision has forced. If that bars the way to the goal, the path gives the goal
+// up, and a detour will undo the decision.
+func (o *oracle) noteObstacle(edge, at int) {
+	g := o.versions[0]
+	if at == 0 || o.toGoal[g.next[edge]] <= o.toGoal[g.next[edge^1]] {
+		return
+	}
+	// Once may be a loop that runs as it did before.
+	if !o.obstacles[at] {
+		o.obstacles[at] = true
+		if o.toGoal[g.next[edge]] != far {
+			return
+		}
+	}
+	if g.visits[o.goal] == 0 {
+		o.detours = append(o.detours, detour{o.decisions[:at:at], o.decisions[at] ^ 1, g, o.goal})
+	}
+	o.goal = -1
 }
 
 // follow answers the rewritten code, and tells when the original first asked the same.
@@ -182,7 +208,7 @@ func (o *oracle) follow(branch int, condition uint64) (holds bool, step int) {
 }
 
 // maxAttempts is how many runs are spent on an edge that none has taken.
-const maxAttempts = 3
+const maxAttempts = 4
 
 // take counts an edge. If the oracle had no choice, and the other edge has never been taken, it plans a detour there.
 func (o *oracle) take(g *graph, branch int, condition uint64, at int, forced bool) bool {
@@ -200,12 +226,13 @@ func isPowerOfTwo(n int) bool { return n&(n-1) == 0 }
 // choose returns 1 to take a branch of the original, and 0 not to.
 func (o *oracle) choose(branch, step int) int {
 	g := o.versions[0]
-	if o.goal >= 0 && o.toGoal[branch] == far {
+	if o.goal >= 0 && (o.toGoal[branch] == far || step > 4*o.lastFreeStep) {
 		o.goal = -1
 	}
 	if o.goal < 0 && o.seeking && step < o.lastFreeStep {
 		if o.goal = g.untried(branch); o.goal >= 0 {
 			g.attempts[o.goal]++
+			clear(o.obstacles)
 			o.toGoal = g.distances(o.goal/2, branch, o.toGoal)
 		}
 		o.seeking = o.goal >= 0
