@@ -19,6 +19,7 @@ func (b *builder) access(size, align int64, first bool) uint64 {
 type location struct {
 	address cell
 	align   int64
+	rounds  bool  // see access
 	done    int64 // bytes
 }
 
@@ -28,6 +29,7 @@ func (b *builder) next(at *location, size int64) (address cell, access uint64) {
 		align = at.align
 	}
 	address, access = b.offset(at.address, at.done), b.access(size, align, at.done == 0)
+	b.accesses[access].rounds = at.rounds
 	at.done += size
 	return address, access
 }

@@ -56,11 +56,12 @@ type program struct {
 
 // access is a load or a store of one register unit or less.
 type access struct {
-	size  int64
-	align int64 // what the hardware demands of the address
-	first bool  // it is at the start of what its instruction touches
-	stack cell  // holds the stack pointer as it was before the instruction, or its packet
-	facts *facts
+	size   int64
+	align  int64 // what the hardware demands of the address
+	first  bool  // it is at the start of what its instruction touches
+	rounds bool  // the hardware ignores the bits of the address below the size
+	stack  cell  // holds the stack pointer as it was before the instruction, or its packet
+	facts  *facts
 
 	// A packet's load runs before its store. If llc lists them the other way round, it knows that they are apart.
 	// Both then have the same packet, which is not 0. place is the index of the access's op.

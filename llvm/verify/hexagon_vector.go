@@ -26,7 +26,7 @@ func (p *packet) transferVector(s []int) {
 	code := p.current.code
 	offset := slices.IndexFunc(s, func(i int) bool { return code.Operands[i].Kind == isa.Immediate })
 	base, last := p.value(s[offset-1]), s[len(s)-1]
-	at := &location{address: p.add(base, p.value(s[offset])), align: 1}
+	at := &location{address: p.add(base, p.value(s[offset])), align: 1, rounds: !strings.Contains(code.Name, "32Ub")}
 	if strings.HasSuffix(code.Name, "_pi") {
 		p.write(p.register(code.Results-1), at.address)
 		at.address = base

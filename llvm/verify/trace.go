@@ -227,7 +227,8 @@ func (t *trace) meet(a, b *touch) bool {
 		}
 	}
 	distance, related := near(a.address, b.address)
-	if related = related && a.size > 0 && b.size > 0; related && (distance >= a.size || -distance >= b.size) {
+	related = related && a.size > 0 && b.size > 0
+	if related && (distance >= a.size+slack(b, a) || -distance >= b.size+slack(a, b)) {
 		return false
 	}
 	if a.spill || b.spill {
@@ -235,6 +236,14 @@ func (t *trace) meet(a, b *touch) bool {
 	}
 	apart, scopes := t.aliasing.apart(a.facts, b.facts)
 	return !apart || t.redeclared(scopes, min(a.step, b.step), max(a.step, b.step))
+}
+
+// slack returns how far below its address an access may start, unless another is rounded down just as it is.
+func slack(t, other *touch) int64 {
+	if t.by.rounds && !other.by.rounds {
+		return t.size - 1
+	}
+	return 0
 }
 
 // redeclared reports whether one of some alias scopes began anew between two steps. It then says nothing of them.
