@@ -88,7 +88,7 @@ func (m *Module) Function(before, after *mir.Function) error {
 type Coverage struct {
 	Paths   int // from the entry
 	Edges   int // the outcomes of branches and predicates in both versions
-	Reached int // those of the edges that a path took; the rest contradict an earlier test of the same condition
+	Reached int // those of the edges that a path took; the rest contradict an earlier test, or ran out of steps
 }
 
 // Check is Function, and also tells what it covered.
