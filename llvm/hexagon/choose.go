@@ -27,7 +27,9 @@ type entrant struct {
 }
 
 // choose returns the best code for the function at an index.
-func (c *compilation) choose(ctx context.Context, p *program, versions []version, index int) (*mir.Function, Outcome, error) {
+func (c *compilation) choose(
+	ctx context.Context, p *program, versions []version, index int,
+) (*mir.Function, Outcome, error) {
 	own := versions[0].file.Functions[index]
 	outcome, s := Outcome{Name: own.Name}, p.subject(own.Name)
 	own, err := mended(own, s.unwinds())
@@ -42,7 +44,10 @@ func (c *compilation) choose(ctx context.Context, p *program, versions []version
 	}
 	s.own = first
 	before, size := first.Cycles(), first.Ops()
-	outcome = Outcome{Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(), OpsBefore: size, OpsAfter: size}
+	outcome = Outcome{
+		Name: own.Name, Understood: true, Before: before.Likely(), After: before.Likely(),
+		OpsBefore: size, OpsAfter: size,
+	}
 
 	entrants, seen := []entrant{{first, ""}}, []string{own.Code()}
 	for _, v := range versions[1:] {
@@ -128,7 +133,9 @@ func (c *compilation) race(ctx context.Context, entrants []entrant, work int64) 
 // The final has one winner, which is another version only if that beats llc's under every guess.
 func survivors(entrants []entrant, final bool) []entrant {
 	scale := entrants[0].Cycles()
-	slices.SortStableFunc(entrants, func(a, b entrant) int { return cmp.Compare(a.Cycles().Against(scale), b.Cycles().Against(scale)) })
+	slices.SortStableFunc(entrants, func(a, b entrant) int {
+		return cmp.Compare(a.Cycles().Against(scale), b.Cycles().Against(scale))
+	})
 	at := slices.IndexFunc(entrants, func(e entrant) bool { return e.origin == "" })
 	own, others := entrants[at], slices.Concat(entrants[:at], entrants[at+1:])
 	if !final {

@@ -104,7 +104,8 @@ func (o Options) advisor() (vliw.Advisor, error) {
 	}, nil
 }
 
-// mustStop reports whether a failure is not the module's own, so that going on another way would make the code depend on chance.
+// mustStop reports whether a failure is not the module's own, so that going on another way would make the
+// code depend on chance.
 func mustStop(ctx context.Context, err error) bool {
 	return err != nil && (ctx.Err() != nil || llvm.WasKilled(err) || errors.As(err, new(advisorError)))
 }
@@ -190,5 +191,7 @@ func (c *compilation) run(ctx context.Context) (*Result, error) {
 	if _, err := c.assemble(ctx, assembly, c.module, "-mattr=-duplex,-compound"); err != nil {
 		return nil, err
 	}
-	return &Result{Assembly: assembly, Functions: outcomes, Warnings: slices.Concat(versions[0].warnings, warnings)}, nil
+	return &Result{
+		Assembly: assembly, Functions: outcomes, Warnings: slices.Concat(versions[0].warnings, warnings),
+	}, nil
 }

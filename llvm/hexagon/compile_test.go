@@ -84,11 +84,13 @@ func TestWhatIsNotUnderstoodIsKeptAndNamed(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	module := load(t, "int f(void) { return 1; }")
-	if _, err := hexagon.Compile(t.Context(), append(module, "\nnonsense"...), hexagon.Options{}); err == nil || !strings.Contains(err.Error(), "nonsense") {
+	if _, err := hexagon.Compile(t.Context(), append(module, "\nnonsense"...), hexagon.Options{}); err == nil ||
+		!strings.Contains(err.Error(), "nonsense") {
 		t.Errorf("damaged IR: %v", err)
 	}
 	t.Setenv("PATH", t.TempDir())
-	if _, err := hexagon.Compile(t.Context(), module, hexagon.Options{}); err == nil || !strings.Contains(err.Error(), "install it with") {
+	if _, err := hexagon.Compile(t.Context(), module, hexagon.Options{}); err == nil ||
+		!strings.Contains(err.Error(), "install it with") {
 		t.Errorf("no LLVM: %v", err)
 	}
 }
@@ -136,11 +138,13 @@ func TestAKilledLLCIsAnErrorAndACrashIsNot(t *testing.T) {
 	module, llc, dir := load(t, "int f(int x) { return x + 1; }"), llvmtest.Tool(t, "llc"), t.TempDir()
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	for signal, fails := range map[string]bool{"KILL": true, "ABRT": false} {
-		script := fmt.Sprintf("#!/bin/sh\nulimit -c 0\ncase \"$*\" in *-disable-machine-sink*) kill -%s $$;; esac\nexec '%s' \"$@\"\n", signal, llc)
+		script := fmt.Sprintf("#!/bin/sh\nulimit -c 0\ncase \"$*\" in *-disable-machine-sink*) kill -%s $$;; "+
+			"esac\nexec '%s' \"$@\"\n", signal, llc)
 		if err := os.WriteFile(filepath.Join(dir, "llc-"+llvm.Major), []byte(script), 0o777); err != nil {
 			t.Fatal(err)
 		}
-		if result, err := hexagon.Compile(t.Context(), module, hexagon.Options{Effort: 1}); (err != nil) != fails || err == nil && result.Functions[0].Name != "f" {
+		if result, err := hexagon.Compile(t.Context(), module, hexagon.Options{Effort: 1}); (err != nil) != fails ||
+			err == nil && result.Functions[0].Name != "f" {
 			t.Errorf("SIG%s: %v", signal, err)
 		}
 	}

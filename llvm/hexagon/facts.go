@@ -167,7 +167,9 @@ func (s *subject) describe(access mir.Access, bytes int32, spills map[string]boo
 func (s *subject) small() bool { return s.has("optsize") || s.has("minsize") }
 
 // supportedCPUs allow every packet that V67 does.
-var supportedCPUs = []string{"hexagonv67", "hexagonv68", "hexagonv69", "hexagonv71", "hexagonv73", "hexagonv75", "hexagonv79", "hexagonv81"}
+var supportedCPUs = []string{
+	"hexagonv67", "hexagonv68", "hexagonv69", "hexagonv71", "hexagonv73", "hexagonv75", "hexagonv79", "hexagonv81",
+}
 
 // obstacle says why the IR alone rules a function out, or is "".
 func (s *subject) obstacle() string {

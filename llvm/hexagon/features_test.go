@@ -175,7 +175,8 @@ func TestVariablesAreWhereTheyAreSaidToBe(t *testing.T) {
 			if m := locationComment.FindStringSubmatch(line); m != nil && strings.Contains("abcde", m[1]) {
 				where[m[1]], seen[m[1]] = m[2], true
 			}
-			if strings.Contains(line, "End function") || strings.HasPrefix(line, ".LBB") || strings.HasPrefix(line, "// %bb") {
+			if strings.Contains(line, "End function") || strings.HasPrefix(line, ".LBB") ||
+				strings.HasPrefix(line, "// %bb") {
 				clear(where)
 			}
 			if line == "\t{\n" {
@@ -196,7 +197,8 @@ func TestVariablesAreWhereTheyAreSaidToBe(t *testing.T) {
 
 func TestVariablesThatShareAStackSlot(t *testing.T) {
 	module := load(t, `void use(int *);
-		int f(int n) { { int early[9]; use(early); n *= early[2]; } { int late[9]; use(late); return n + late[3]; } }`, "-g")
+		int f(int n) { { int early[9]; use(early); n *= early[2]; } { int late[9]; use(late); return n + late[3]; } }`,
+		"-g")
 	result := compile(t, module, hexagon.Options{})
 	if result.Functions[0].Name != "f" || bytes.Count(result.Assembly, []byte("DW_AT_location")) < 4 {
 		t.Errorf("%+v\n%s", result.Functions, result.Assembly)

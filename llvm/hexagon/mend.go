@@ -116,7 +116,9 @@ func results(in *mir.Instruction) []string {
 func splitPacket(packet *mir.Instruction, conflict func(a, b *mir.Instruction) bool) ([]*mir.Instruction, error) {
 	members := packet.Bundled
 	for second := range members {
-		first := slices.IndexFunc(members[:second], func(in *mir.Instruction) bool { return conflict(in, members[second]) })
+		first := slices.IndexFunc(members[:second], func(in *mir.Instruction) bool {
+			return conflict(in, members[second])
+		})
 		if first < 0 {
 			continue
 		}

@@ -61,9 +61,12 @@ func TestHardwareLoopsAtTheEndsOfTheirRange(t *testing.T) {
 	for _, kind := range []string{"unsigned", "int"} {
 		for _, shape := range []string{"< 1", "<= 1", "< 4", "<= 2", "!= 1", "!= 2", "> -1", ">= -1", "> -4", "!= -1"} {
 			relation, step, _ := strings.Cut(shape, " ")
-			for _, loop := range []string{"for (; i %[1]s end; i += %[2]s) BODY", "do BODY while ((i += %[2]s) %[1]s end);"} {
+			for _, loop := range []string{
+				"for (; i %[1]s end; i += %[2]s) BODY", "do BODY while ((i += %[2]s) %[1]s end);",
+			} {
 				names = append(names, fmt.Sprint("f", len(names)))
-				loop = strings.Replace(fmt.Sprintf(loop, relation, step), "BODY", "{ if (!*p) return s; s = s * 7 + *p++; }", 1)
+				loop = strings.Replace(fmt.Sprintf(loop, relation, step), "BODY", "{ if (!*p) return s; "+
+					"s = s * 7 + *p++; }", 1)
 				fmt.Fprintf(&source, "__attribute__((noinline)) unsigned %s", names[len(names)-1])
 				source.WriteString("(unsigned char *p, unsigned a, unsigned b) {\n")
 				fmt.Fprintf(&source, "%s i = a, end = b; unsigned s = 0; %s return ~s; }\n", kind, loop)

@@ -97,7 +97,8 @@ func (e *emulator) expectRandom(t *testing.T, source string, want []byte, effort
 		}
 	}()
 	for _, f := range result.Functions {
-		vectors := strings.Contains(f.Kept, "which is not modelled") && strings.Contains(strings.Join(flags, " "), "hvx")
+		vectors := strings.Contains(f.Kept, "which is not modelled") &&
+			strings.Contains(strings.Join(flags, " "), "hvx")
 		if !f.Understood && !vectors && !strings.Contains(f.Kept, "one at a time") {
 			t.Errorf("%s is not understood: %s", f.Name, f.Kept)
 		}

@@ -30,7 +30,8 @@ var noSpeculation = []string{"-hexagon-eif=false", "-disable-machine-licm"}
 
 const wideVectors = "+hvx-length128b"
 
-// After allocation llc spreads values over all the vector registers. Package vliw has room for the first 20, and renames.
+// After allocation llc spreads values over all the vector registers.
+// Package vliw has room for the first 20, and renames.
 const fewVectorRegisters = "-break-anti-dependencies=none"
 
 var vectorType = regexp.MustCompile(`<\d\d+ x `)
@@ -72,7 +73,8 @@ const trapAddress = `custom "MisalignedCrash"`
 func handBack(module string, functions []*mir.Function) []byte {
 	file := mir.File{Module: module}
 	for _, f := range functions {
-		body := strings.ReplaceAll(tailCall.ReplaceAllString(f.Body, "$0, implicit-def $$pc"), trapAddress, "unknown-address")
+		body := strings.ReplaceAll(tailCall.ReplaceAllString(f.Body, "$0, implicit-def $$pc"),
+			trapAddress, "unknown-address")
 		file.Functions = append(file.Functions, f.WithReadableFrame().With(body, "failedISel", "true"))
 	}
 	return []byte(file.WithNumberedExpressions().String())
@@ -80,7 +82,8 @@ func handBack(module string, functions []*mir.Function) []byte {
 
 var vectorUnits = regexp.MustCompile(`\+hvx[\w-]+`)
 
-// assemble returns the object file of a module's assembly. LLVM's assembler refuses an illegal packet, or a branch out of reach.
+// assemble returns the object file of a module's assembly.
+// LLVM's assembler refuses an illegal packet, or a branch out of reach.
 func (t toolchain) assemble(ctx context.Context, assembly, module []byte, flags ...string) ([]byte, error) {
 	flags = append(flags, "-triple=hexagon", "-filetype=obj", "-mcpu="+t.cpu())
 	for _, feature := range vectorUnits.FindAll(module, 16) {

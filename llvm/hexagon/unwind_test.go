@@ -77,7 +77,8 @@ func checkUnwindRules(t *testing.T, assembly string) int {
 			packet = nil
 		case strings.HasPrefix(line, "}"):
 			text, next := strings.Join(packet, "; "), frame.after(packet)
-			if got := fmt.Sprint(stated); got != frame.rules() || strings.Contains(text, "call") && got != next.rules() {
+			if got := fmt.Sprint(stated); got != frame.rules() ||
+				strings.Contains(text, "call") && got != next.rules() {
 				t.Fatalf("at { %s } the rules are %s, and the truth is %s:\n%s", text, got, frame.rules(), assembly)
 			}
 			states[frame.rules()], frame = true, next

@@ -52,5 +52,8 @@ func (c *compilation) versions(ctx context.Context) ([]version, error) {
 		return nil, err
 	}
 	own := versions[0].file
-	return slices.DeleteFunc(versions, func(v version) bool { return v.file == nil || v.file.Module != own.Module }), nil
+	return slices.DeleteFunc(versions, func(v version) bool {
+		return v.file == nil ||
+			v.file.Module != own.Module
+	}), nil
 }

@@ -25,7 +25,8 @@ func (f *File) WithNumberedExpressions() *File {
 	}
 	numbered := &File{}
 	for _, function := range f.Functions {
-		numbered.Functions = append(numbered.Functions, function.With(expression.ReplaceAllStringFunc(function.Body, name)))
+		numbered.Functions = append(numbered.Functions,
+			function.With(expression.ReplaceAllStringFunc(function.Body, name)))
 	}
 	numbered.Module = strings.TrimSuffix(f.Module, "...\n") + definitions.String() + "...\n"
 	return numbered

@@ -100,7 +100,9 @@ func ParseInstruction(text string) (*Instruction, error) {
 	return in, nil
 }
 
-var registerFlags = []string{"implicit", "implicit-def", "def", "dead", "killed", "undef", "internal", "early-clobber", "debug-use", "renamable"}
+var registerFlags = []string{
+	"implicit", "implicit-def", "def", "dead", "killed", "undef", "internal", "early-clobber", "debug-use", "renamable",
+}
 
 func parseOperand(text string) Operand {
 	o := Operand{Text: text}

@@ -55,9 +55,15 @@ func TestParse(t *testing.T) {
 		{f.TableTargets(), []int{2, 0}},
 		{[]string{blocks[0].Origin(), blocks[1].Origin()}, []string{"5", "for.end"}},
 		{blocks[0].Successors, []Successor{{2, Certain / 4}, {0, Certain / 4 * 3}}},
-		{[]any{load.Opcode, load.Flags, len(load.Operands), load.Location}, []any{"L2_loadri_pi", []string{"nsw"}, 4, "debug-location !7"}},
+		{
+			[]any{load.Opcode, load.Flags, len(load.Operands), load.Location},
+			[]any{"L2_loadri_pi", []string{"nsw"}, 4, "debug-location !7"},
+		},
 		{load.Memory, []Access{{Ordered: true, Place: "`ptr getelementptr (i8, ptr @g, i32 4)`", TBAA: "!3"}}},
-		{move.Operands[0], Operand{Text: "undef %3.isub_lo:doubleregs", Register: "%3", Part: "isub_lo", Def: true, Undef: true}},
+		{
+			move.Operands[0],
+			Operand{Text: "undef %3.isub_lo:doubleregs", Register: "%3", Part: "isub_lo", Def: true, Undef: true},
+		},
 		{move.Operands[2], Operand{Text: "implicit-def dead $pc", Register: "$pc", Def: true, Implicit: true}},
 		{blocks[1].Instructions[0].Operands[0].Text, `&"a = b, c :: ("`},
 	} {

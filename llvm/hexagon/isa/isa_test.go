@@ -23,7 +23,8 @@ func TestForms(t *testing.T) {
 		{"S2_storerh_io", "S2_pstorerhf_io", "S4_pstorerhfnew_io", "S4_pstorerhnewfnew_io"},
 	} {
 		guarded := Lookup(c.bare).Guarded[1]
-		if guarded != Lookup(c.ifFalse) || guarded.WithNew != Lookup(c.withNew) || guarded.WithNew.Forwards != Lookup(c.forwards) || guarded.WithNew.Plain != guarded {
+		if guarded != Lookup(c.ifFalse) || guarded.WithNew != Lookup(c.withNew) ||
+			guarded.WithNew.Forwards != Lookup(c.forwards) || guarded.WithNew.Plain != guarded {
 			t.Errorf("%s has the wrong forms", c.bare)
 		}
 	}

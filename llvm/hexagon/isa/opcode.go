@@ -158,7 +158,10 @@ var opcodes = sync.OnceValue(func() map[string]*Opcode {
 })
 
 func parseOpcode(fields []string) *Opcode {
-	o := &Opcode{Name: fields[0], Slots: uint8(number(fields[1])), Results: number(fields[2]), Guard: None, Base: None, Extendable: None}
+	o := &Opcode{
+		Name: fields[0], Slots: uint8(number(fields[1])), Results: number(fields[2]),
+		Guard: None, Base: None, Extendable: None,
+	}
 	for text := range strings.SplitSeq(strings.Trim(fields[3], "-"), ",") {
 		if text == "" {
 			break
@@ -250,7 +253,8 @@ func (o *Opcode) modelled(namesControl bool) bool {
 		return true
 	case namesControl, o.Has(Effects | Solo | ALUInSlot1 | Call), o.Name == "HI", o.Name == "LO":
 		return false
-	case o.Has(Pseudo) && !slices.Contains([]string{"A2_", "C2_", "M2_"}, o.Name[:3]): // these are other spellings of one instruction
+	// these are other spellings of one instruction
+	case o.Has(Pseudo) && !slices.Contains([]string{"A2_", "C2_", "M2_"}, o.Name[:3]):
 		return false
 	}
 	special := func(register string) bool { return !slices.Contains([]string{"pc", "gp", "usr_ovf"}, register) }

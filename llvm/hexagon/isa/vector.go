@@ -39,7 +39,8 @@ var vectorUnits = map[int]Usage{
 // secondSlot is the mask of the stage by which an unaligned access takes both memory slots.
 const secondSlot = 2
 
-// SplitsPair reports whether a packet needs a pair of vector units and has used one of each pair. Counts do not show that.
+// SplitsPair reports whether a packet needs a pair of vector units and has used one of each pair.
+// Counts do not show that.
 func (u Usage) SplitsPair() bool {
 	used := func(unit Usage) Usage { return (u - noVectorUnits) / unit % 16 }
 	return used(eitherPair) == 1 && used(multiplier) == 1 && used(permuter)+used(shifter) == 1

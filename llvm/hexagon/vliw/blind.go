@@ -4,8 +4,11 @@ import "slices"
 
 // The search without the move policy draws its moves at fixed odds. It is the policy's baseline.
 var (
-	attempts = []int{reorderMove, renameMove, renameMove, rewriteMove, rewriteMove, hoistMove, hoistMove, hoistMove, sinkMove, joinMove}
-	kicks    = []int{hoistMove, joinMove, rewriteMove, sinkMove} // these may pay only after some others
+	attempts = []int{
+		reorderMove, renameMove, renameMove, rewriteMove, rewriteMove,
+		hoistMove, hoistMove, hoistMove, sinkMove, joinMove,
+	}
+	kicks = []int{hoistMove, joinMove, rewriteMove, sinkMove} // these may pay only after some others
 )
 
 func (s *search) oneOf(list []int) func(*search, *block) bool {

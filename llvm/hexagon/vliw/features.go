@@ -90,9 +90,11 @@ func (s *search) describe(features []float32, b *block) []float32 {
 	k, cycles := b.sketched(), int16(b.cycles)
 	free := s.free &^ b.liveIn &^ k.mentioned
 	features = append(features,
-		squash(len(b.ops)), squash(cycles), flag(cycles == 1), squash(4*cycles-k.words), squash(cycles-k.chain), squash(2*cycles-k.memory), squash(cycles-k.packets),
+		squash(len(b.ops)), squash(cycles), flag(cycles == 1), squash(4*cycles-k.words),
+		squash(cycles-k.chain), squash(2*cycles-k.memory), squash(cycles-k.packets),
 		float32(k.words)/float32(4*cycles+1), float32(k.firstWords)/4, float32(k.lastWords)/4, float32(k.lastOps)/4,
-		float32(k.firstOps)/4, float32(k.firstOps-k.firstHarmless)/2, flag(k.firstAnchored > 0), flag(int(k.branches) == len(b.ops)),
+		float32(k.firstOps)/4, float32(k.firstOps-k.firstHarmless)/2, flag(k.firstAnchored > 0),
+		flag(int(k.branches) == len(b.ops)),
 		squash(k.calls), squash(k.guarded), squash(k.rewritable), float32(k.branches)/2,
 		squash(bits.OnesCount64(uint64(free&general))), float32(bits.OnesCount64(uint64(free&predicates)))/4,
 		flag(b.endsLoop() == b), flag(b.endsLoop() != nil), flag(b.pinned), flag(b.fall != nil),
@@ -125,7 +127,8 @@ func (b *block) describeWaysIn(features []float32) []float32 {
 		certain, loops = certain && len(pred.ways) == 1, loops || pred == b
 	}
 	own := max(b.runs[flatter], 1e-30)
-	return append(features, squash(len(b.preds)), flag(len(b.preds) == 1), squash(min(runs/own, 64)), squash(min(4*hottest/own, 64)),
+	return append(features, squash(len(b.preds)), flag(len(b.preds) == 1),
+		squash(min(runs/own, 64)), squash(min(4*hottest/own, 64)),
 		squash(spare), squash(hotSpare), flag(certain), flag(hotCertain), flag(loops), squash(stalls))
 }
 
@@ -141,8 +144,10 @@ func (b *block) describeWaysOut(features []float32) []float32 {
 		bare = bare || len(to.ops) > 0 && to.ops[0].isBranch()
 	}
 	k := w.to.sketched()
-	return append(features, flag(len(b.ways) == 1), float32(w.flow[flatter]/max(b.runs[flatter], w.flow[flatter], 1e-30)), flag(len(w.to.preds) == 1),
-		squash(len(w.to.ops)), squash(4*int16(w.to.cycles)-k.words), flag(w.to.pinned), flag(alone), flag(stalls), flag(bare))
+	return append(features, flag(len(b.ways) == 1),
+		float32(w.flow[flatter]/max(b.runs[flatter], w.flow[flatter], 1e-30)), flag(len(w.to.preds) == 1),
+		squash(len(w.to.ops)), squash(4*int16(w.to.cycles)-k.words), flag(w.to.pinned),
+		flag(alone), flag(stalls), flag(bare))
 }
 
 func (s *search) describeExcursion(features []float32, b *block) []float32 {
@@ -163,8 +168,10 @@ func (s *search) describeExcursion(features []float32, b *block) []float32 {
 			break
 		}
 	}
-	features = append(features, 1, flag(b == t.origin), flag(b.leadsTo(t.origin)), squash(min(4*b.runs[flatter]/max(runs[flatter], 1e-30), 64)),
-		squash(4*max(min(worst, 16), -16)), squash(4*max(min(least, 16), -16)), flag(worst > 1e-6), 2*squash(b.cycles-cycles), squash(len(b.ops)-ops), squash(s.size-t.before.size),
+	features = append(features, 1, flag(b == t.origin), flag(b.leadsTo(t.origin)),
+		squash(min(4*b.runs[flatter]/max(runs[flatter], 1e-30), 64)),
+		squash(4*max(min(worst, 16), -16)), squash(4*max(min(least, 16), -16)),
+		flag(worst > 1e-6), 2*squash(b.cycles-cycles), squash(len(b.ops)-ops), squash(s.size-t.before.size),
 		squash(t.steps), squash(t.idle))
 	for _, move := range [...]int{renameMove, rewriteMove, hoistMove, sinkMove, joinMove, rotateMove} {
 		features = append(features, flag(t.opening == move))

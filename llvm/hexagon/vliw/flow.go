@@ -119,7 +119,9 @@ func (s *search) end(b *block, body []*op, e ending) bool {
 	if len(branches) > 0 && e.rest == nil && e.final == nil && len(e.tests) > 0 {
 		return false
 	}
-	return len(branches) < 2 || len(branches) == 2 && branches[0].isJump() && branches[1].isJump() && (branches[0].reads|branches[1].reads)>>phantom&1 == 0
+	return len(branches) < 2 ||
+		len(branches) == 2 && branches[0].isJump() && branches[1].isJump() &&
+			(branches[0].reads|branches[1].reads)>>phantom&1 == 0
 }
 
 // redirect makes a block skip a successor that does nothing but go on to another.
@@ -166,12 +168,14 @@ func (s *search) join(from, b *block) bool {
 		e.invert()
 	}
 	body := b.body()
-	if e.rest != b || from == b || len(e.tests) > 0 && (len(body) > 0 || e.tests[0].target == b || len(e.tests) > 1 || len(then.tests) == 0) {
+	if e.rest != b || from == b ||
+		len(e.tests) > 0 && (len(body) > 0 || e.tests[0].target == b || len(e.tests) > 1 || len(then.tests) == 0) {
 		return false
 	}
 	if len(b.preds) > 1 || b.pinned {
 		unique := func(o *op) bool { return o.is(isa.Opaque|isa.Setup|isa.EndLoop) || o.code == allocframe() }
-		if len(body) > maxCopied || slices.ContainsFunc(b.ops, unique) || b.pinned && (len(b.preds) == 1 || b.isLoopStart()) {
+		if len(body) > maxCopied || slices.ContainsFunc(b.ops, unique) ||
+			b.pinned && (len(b.preds) == 1 || b.isLoopStart()) {
 			return false
 		}
 	}
@@ -193,12 +197,15 @@ func (b *block) isLoopStart() bool {
 	return slices.ContainsFunc(b.preds, func(pred *block) bool { return pred.endsLoop() == b })
 }
 
-// joinSuccessor is the move that joins one of a block's successors to it, or drops a jump that the layout has made needless.
+// joinSuccessor is the move that joins one of a block's successors to it,
+// or drops a jump that the layout has made needless.
 func (s *search) joinSuccessor(b *block) bool {
 	if len(b.ways) == 0 {
 		return false
 	}
-	if branches := b.branches(); b.fall == nil && slices.ContainsFunc(branches, func(o *op) bool { return o.isJump() && o.target == b.next }) && s.random.IntN(2) == 0 {
+	if branches := b.branches(); b.fall == nil &&
+		slices.ContainsFunc(branches, func(o *op) bool { return o.isJump() && o.target == b.next }) &&
+		s.random.IntN(2) == 0 {
 		return s.end(b, b.body(), b.ending())
 	}
 	at, n := b.likeliestWay(), len(b.ways)

@@ -46,7 +46,8 @@ func (b *block) guess() {
 			for range guess.quarters {
 				weights[i] *= math.Sqrt(math.Sqrt(p))
 			}
-			if heads := (int(coins>>max(guess.coin, -guess.coin))+i)&1 == 1; guess.coin != 0 && heads == (guess.coin > 0) {
+			if heads := (int(coins>>max(guess.coin, -guess.coin))+i)&1 == 1; guess.coin != 0 &&
+				heads == (guess.coin > 0) {
 				weights[i] *= lean
 			}
 			sum += float64(weights[i])
@@ -77,7 +78,9 @@ func (b *block) chance(to *block, p Cycles) {
 // the branches by which a software-pipelined loop skips its kernel have even odds, and should have those of its exit.
 func (b *block) refineLoop(setup *op) {
 	loop := setup.target
-	at := slices.IndexFunc(loop.preds, func(latch *block) bool { return latch.endsLoop() == loop && len(latch.ways) == 2 })
+	at := slices.IndexFunc(loop.preds, func(latch *block) bool {
+		return latch.endsLoop() == loop && len(latch.ways) == 2
+	})
 	if at < 0 {
 		return
 	}
@@ -87,7 +90,8 @@ func (b *block) refineLoop(setup *op) {
 		return
 	}
 	for entered := loop; latch == loop && len(b.ways) == 2 && b.endsLoop() == nil; entered, b = b, b.preds[0] {
-		if b.chance(entered, latch.flowTo(loop)); b.origin() != loop.origin() || b.origin() == "" || len(b.preds) != 1 || b.preds[0] == entered {
+		if b.chance(entered, latch.flowTo(loop)); b.origin() != loop.origin() || b.origin() == "" ||
+			len(b.preds) != 1 || b.preds[0] == entered {
 			break
 		}
 	}

@@ -43,11 +43,12 @@ type Function struct {
 // block is code that is entered at its top and branches only in its last packet.
 type block struct {
 	number int
-	source *mir.Block       // nil for a new one
-	pinned bool             // it has a way in that cannot be redirected
-	rank   int              // in reverse postorder, as it was read: an edge that does not lead to a greater one goes back
-	stamp  int              // the last step that touched it
-	tries  [moveCount]int32 // by move: the excursions that it has opened here, since one that gained touched the block
+	source *mir.Block // nil for a new one
+	pinned bool       // it has a way in that cannot be redirected
+	// in reverse postorder, as it was read: an edge that does not lead to a greater one goes back
+	rank  int
+	stamp int              // the last step that touched it
+	tries [moveCount]int32 // by move: the excursions that it has opened here, since one that gained touched the block
 	state
 }
 
@@ -112,7 +113,9 @@ func (f *Function) Ops() int { return f.size }
 func (f *Function) Clone() *Function {
 	clone, twins := *f, map[*block]*block{}
 	for b := range f.blocks() {
-		twins[b] = &block{number: b.number, source: b.source, pinned: b.pinned, rank: b.rank, tries: b.tries, state: b.state}
+		twins[b] = &block{
+			number: b.number, source: b.source, pinned: b.pinned, rank: b.rank, tries: b.tries, state: b.state,
+		}
 	}
 	for b := range f.blocks() {
 		c := twins[b]

@@ -29,7 +29,8 @@ var comparisons = map[string]comparison{
 // compareOf gives the compare in each kind of new-value jump.
 var compareOf = map[string]string{
 	"cmpeq": "C2_cmpeq", "cmpgt": "C2_cmpgt", "cmplt": "C2_cmpgt", "cmpgtu": "C2_cmpgtu", "cmpltu": "C2_cmpgtu",
-	"cmpeqi": "C2_cmpeqi", "cmpeqn1": "C2_cmpeqi", "cmpgti": "C2_cmpgti", "cmpgtn1": "C2_cmpgti", "cmpgtui": "C2_cmpgtui", "tstbit0": "S2_tstbit_i",
+	"cmpeqi": "C2_cmpeqi", "cmpeqn1": "C2_cmpeqi", "cmpgti": "C2_cmpgti",
+	"cmpgtn1": "C2_cmpgti", "cmpgtui": "C2_cmpgtui", "tstbit0": "S2_tstbit_i",
 }
 
 func isFused(form *isa.Opcode) bool { return form.Has(isa.NewValue) && form.Has(isa.Branch) }
@@ -81,7 +82,8 @@ func (g *graph) fusions(found []fusion, live regs) []fusion {
 		return found
 	}
 	jump, c := g.ops[at], g.guardWriter[at]
-	if c == nobody || live>>jump.guard()&1 == 1 || len(g.readers[jump.guard()]) > 1 || len(g.ops[c].code.Operands) != 3 {
+	if c == nobody || live>>jump.guard()&1 == 1 || len(g.readers[jump.guard()]) > 1 ||
+		len(g.ops[c].code.Operands) != 3 {
 		return found
 	}
 	compare := g.ops[c]

@@ -119,7 +119,8 @@ func (g *graph) bypassFor(from, to, r int32) bypass {
 	case !o.is(isa.Store) || o.readsTwice(r):
 	case producer.code == allocframe():
 		if base, offset, ok := o.offset(); ok && r == stackPointer && o.args[base] == r &&
-			!o.guarded() && !o.code.PostIncrement && o.code.Extendable == offset && o.code.Holds(o.args[offset]-frameBytes(producer)) {
+			!o.guarded() && !o.code.PostIncrement && o.code.Extendable == offset &&
+			o.code.Holds(o.args[offset]-frameBytes(producer)) {
 			return oldFrame
 		}
 	case g.forbidden&NewValueStores != 0:
@@ -164,7 +165,8 @@ func (g *graph) addWrites(i int32) {
 			g.order(reader, i, 0)
 		}
 		last := g.writer[r]
-		twins := last != nobody && g.twin[r] == nobody && !o.isBranch() && g.shareGuard(last, i) && g.ops[last].code.Sense() != o.code.Sense()
+		twins := last != nobody && g.twin[r] == nobody && !o.isBranch() && g.shareGuard(last, i) &&
+			g.ops[last].code.Sense() != o.code.Sense()
 		// A call's packet ends before its callee overwrites anything.
 		if twins || o.is(isa.Call) && r != linkRegister {
 			g.order(last, i, 0)
@@ -190,7 +192,8 @@ func (g *graph) addMemory(i int32, memory *classes) {
 			g.order(from, i, 1)
 		case o.memory == nil:
 			g.order(from, i, 0)
-		case earlier.memory.ordered || o.memory.ordered, earlier.is(isa.Store) && (earlier.is(isa.Load) || o.is(isa.Load)):
+		case earlier.memory.ordered ||
+			o.memory.ordered, earlier.is(isa.Store) && (earlier.is(isa.Load) || o.is(isa.Load)):
 			g.order(from, i, 1)
 		default: // a packet's accesses happen in order, but for a load after a store
 			g.order(from, i, 0)
@@ -199,7 +202,8 @@ func (g *graph) addMemory(i int32, memory *classes) {
 	g.accesses = append(g.accesses, i)
 }
 
-// heights sets each op's longest path to the block's end, in steps of scale to a cycle, on top of what it holds already.
+// heights sets each op's longest path to the block's end, in steps of scale to a cycle,
+// on top of what it holds already.
 func (g *graph) heights(height []int32, scale int32) {
 	for i := int32(len(g.ops)) - 1; i >= 0; i-- {
 		for _, e := range g.into(i) {

@@ -187,7 +187,8 @@ func (s *search) clashes(ops []*op, i, from, to int) bool {
 	}
 	for j := from; j < to; j++ {
 		first, second := min(i, j), max(i, j)
-		if ops[j].is(isa.Opaque) || ops[i].memory != nil && s.memory.clash(ops[first], ops[second], s.addresses[first], s.addresses[second]) {
+		if ops[j].is(isa.Opaque) ||
+			ops[i].memory != nil && s.memory.clash(ops[first], ops[second], s.addresses[first], s.addresses[second]) {
 			return true
 		}
 	}
@@ -203,7 +204,8 @@ func available(ops []*op, o *op) bool {
 		if earlier.same(o) {
 			return true
 		}
-		if earlier.writes&o.touches() != 0 || earlier.is(isa.Opaque) || o.memory != nil && earlier.usesMemory() && !earlier.pure() {
+		if earlier.writes&o.touches() != 0 || earlier.is(isa.Opaque) ||
+			o.memory != nil && earlier.usesMemory() && !earlier.pure() {
 			break
 		}
 	}

@@ -117,7 +117,8 @@ func trace(addresses []address, ops []*op) []address {
 	return addresses
 }
 
-// usesMemory reports whether an op's order matters to loads and stores. One that moves the stack pointer may free what they touch.
+// usesMemory reports whether an op's order matters to loads and stores.
+// One that moves the stack pointer may free what they touch.
 func (o *op) usesMemory() bool {
 	return o.memory != nil || o.is(isa.Call|isa.Opaque) || o.writes>>stackPointer&1 == 1 && o.code != allocframe()
 }

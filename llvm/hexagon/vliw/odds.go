@@ -14,10 +14,12 @@ type branch struct {
 	probability uint32
 }
 
-// LLVM gives a branch out of a loop these odds and this probability. It forgets them if it makes the branch a conditional return.
+// LLVM gives a branch out of a loop these odds and this probability.
+// It forgets them if it makes the branch a conditional return.
 const loopExitOdds, loopExit = 1.0 / 31, mir.Certain / 32
 
-// mend swaps back the probabilities that llc has left the wrong way round, as it does for some branches that it inverts.
+// mend swaps back the probabilities that llc has left the wrong way round,
+// as it does for some branches that it inverts.
 // Those of a loop's exit give themselves away. Others show only against the peer's.
 func (r *reader) mend(blocks []*mir.Block, peer *Function) {
 	r.branches = map[branch]bool{}

@@ -22,7 +22,9 @@ func opcode(name string) func() *isa.Opcode {
 }
 
 // opaqueCode is the opcode of whatever is kept as text.
-var opaqueCode = &isa.Opcode{Property: isa.Opaque, Class: isa.SoloClass, Guard: isa.None, Base: isa.None, Extendable: isa.None}
+var opaqueCode = &isa.Opcode{
+	Property: isa.Opaque, Class: isa.SoloClass, Guard: isa.None, Base: isa.None, Extendable: isa.None,
+}
 
 func newCopy(kind isa.Kind, to, from int32, like *op) *op {
 	switch kind {

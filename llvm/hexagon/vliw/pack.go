@@ -51,7 +51,8 @@ func (p *packer) start(b *block, memory *classes) {
 	for _, o := range b.ops {
 		words += int32(p.needs(o, slot{form: o.code}) & 7)
 	}
-	p.bound = b.runs[likely] * float64(max(slices.Max(p.priority)+1-int32(min(len(p.fusions), 1)), (words+3-int32(min(len(p.fusions), 1)))/4))
+	p.bound = b.runs[likely] * float64(max(slices.Max(p.priority)+1-int32(min(len(p.fusions), 1)),
+		(words+3-int32(min(len(p.fusions), 1)))/4))
 }
 
 // done reports whether no order can do better.
@@ -118,7 +119,8 @@ func (p *packer) fill(ending *fusion, before timing) bool {
 			cycle++
 		}
 	}
-	for cycle, tries := int32(max(len(p.rows)-1, 1)), 0; len(ending.last) > 0 && !p.placeEnding(ending, cycle); cycle++ {
+	for cycle, tries := int32(max(len(p.rows)-1, 1)), 0; len(ending.last) > 0 &&
+		!p.placeEnding(ending, cycle); cycle++ {
 		if tries++; tries == 3 {
 			return false
 		}

@@ -72,7 +72,8 @@ func (b *block) cramped() bool {
 			if form != nil && isFused(form) {
 				target = b.ops[end-1].target
 			}
-			if form != nil && target != nil && !form.Has(isa.EndLoop) && max(target.start-at, at-target.start) > form.Reach()-wordBytes {
+			if form != nil && target != nil && !form.Has(isa.EndLoop) &&
+				max(target.start-at, at-target.start) > form.Reach()-wordBytes {
 				words++
 			}
 		}

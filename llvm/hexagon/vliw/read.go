@@ -75,7 +75,9 @@ func Read(source *mir.Function, facts Facts) (*Function, error) {
 		if strings.Contains(b.Header, "inlineasm-br") {
 			return nil, errors.New("it has an asm goto")
 		}
-		read := &block{number: b.Number, source: b, pinned: b.IsLandingPad() || strings.Contains(b.Header, "address-taken")}
+		read := &block{
+			number: b.Number, source: b, pinned: b.IsLandingPad() || strings.Contains(b.Header, "address-taken"),
+		}
 		read.homes, read.alignment = []*home{{}}, headerAlignment(b.Header)
 		r.byNumber[b.Number], r.handlers = read, r.handlers || b.IsLandingPad()
 		r.count = max(r.count, b.Number+1)
@@ -202,7 +204,8 @@ func (r *reader) connect(parts []*block, source, next *mir.Block) error {
 		case i+1 < len(parts):
 			b.fall = parts[i+1]
 			add(b.fall, onward)
-		case next != nil && slices.ContainsFunc(source.Successors, func(s mir.Successor) bool { return s.Block == next.Number }):
+		case next != nil &&
+			slices.ContainsFunc(source.Successors, func(s mir.Successor) bool { return s.Block == next.Number }):
 			b.fall = r.byNumber[next.Number]
 			add(b.fall, chances[b.fall])
 		case len(b.branches()) > 0 || len(source.Successors) > 0:

@@ -23,7 +23,8 @@ type member struct {
 func (r *reader) readPacket(instructions []*mir.Instruction, inOrder bool) ([]*op, []slot, error) {
 	var members []member
 	for _, in := range instructions {
-		if in.Opcode == "KILL" || in.Opcode == "IMPLICIT_DEF" || isDebugRecord(in) { // these only inform LLVM's own liveness
+		// these only inform LLVM's own liveness
+		if in.Opcode == "KILL" || in.Opcode == "IMPLICIT_DEF" || isDebugRecord(in) {
 			continue
 		}
 		o, err := r.readOp(in)
@@ -96,7 +97,8 @@ func (r *reader) precedes(a, b member, listed, inOrder bool) bool {
 
 // exclusive reports whether at most one of two members runs.
 func exclusive(a, b member) bool {
-	return a.guarded() && b.guarded() && a.guard() == b.guard() && a.code.Sense() != b.code.Sense() && a.form.Has(isa.DotNew) == b.form.Has(isa.DotNew)
+	return a.guarded() && b.guarded() && a.guard() == b.guard() && a.code.Sense() != b.code.Sense() &&
+		a.form.Has(isa.DotNew) == b.form.Has(isa.DotNew)
 }
 
 func (r *reader) readOp(in *mir.Instruction) (*op, error) {
@@ -109,7 +111,8 @@ func (r *reader) readOp(in *mir.Instruction) (*op, error) {
 	case name == "INLINEASM", name == "EH_LABEL",
 		code != nil && code.Has(isa.Opaque) && !code.Has(isa.Branch|isa.Return|isa.Call|isa.Predicated|isa.NewValue):
 		return readOpaque(in), nil
-	case code == nil || code.Has(isa.Opaque) || len(in.Operands) < len(code.Operands) || code.Has(isa.Predicated) && code.Guard == isa.None && !isFused(code):
+	case code == nil || code.Has(isa.Opaque) || len(in.Operands) < len(code.Operands) ||
+		code.Has(isa.Predicated) && code.Guard == isa.None && !isFused(code):
 		return nil, fmt.Errorf("it uses %s, which is not modelled", in.Opcode)
 	}
 	if code.Has(isa.Vector) && !r.facts.Vectors {
@@ -145,7 +148,8 @@ func (r *reader) readOperand(o *op, i int, want isa.Kind, operand mir.Operand) b
 		kind, o.args[i] = parseRegister(operand.Register)
 		return kind == want
 	}
-	if value, err := strconv.ParseInt(operand.Text, 10, 64); err == nil && math.MinInt32 <= value && value <= math.MaxInt32 {
+	if value, err := strconv.ParseInt(operand.Text, 10, 64); err == nil && math.MinInt32 <= value &&
+		value <= math.MaxInt32 {
 		o.args[i] = int32(value)
 		return true
 	}
@@ -163,7 +167,10 @@ func isMarkedExtended(operand string) bool { return strings.Contains(operand, "h
 // readEffects adds what an op touches besides its explicit operands. The implicit operands of
 // ordinary instructions are not among that: they only tie sub-registers together for LLVM.
 func (r *reader) readEffects(o *op, implicit []mir.Operand) error {
-	fixed := map[string]regs{"r29": 1 << stackPointer, "r30": 1 << framePointer, "r31": 1 << linkRegister, "lc0": 1 << loop0, "lc1": 2 << loop0}
+	fixed := map[string]regs{
+		"r29": 1 << stackPointer, "r30": 1 << framePointer, "r31": 1 << linkRegister,
+		"lc0": 1 << loop0, "lc1": 2 << loop0,
+	}
 	for _, name := range o.code.Writes {
 		o.fixedWrites |= fixed[name]
 	}
@@ -199,7 +206,8 @@ func (r *reader) readEffects(o *op, implicit []mir.Operand) error {
 	return nil
 }
 
-// readOpaque makes a barrier of an instruction. It may write only part of a register, or read a control register that holds predicates.
+// readOpaque makes a barrier of an instruction.
+// It may write only part of a register, or read a control register that holds predicates.
 func readOpaque(in *mir.Instruction) *op {
 	o := op{code: opaqueCode, source: in, passes: predicates | loops}
 	if in.Opcode == "EH_LABEL" { // a handler may read whatever outlives a call

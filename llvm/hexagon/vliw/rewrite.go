@@ -89,7 +89,8 @@ func (o *op) rebased(old, base, change int32) *op {
 		if !holdsVectorOffset(value) {
 			return nil
 		}
-	} else if o.code.Extendable != offset && (value < 0 || value >= 64*size || value%size != 0) { // a store of a constant
+		// a store of a constant
+	} else if o.code.Extendable != offset && (value < 0 || value >= 64*size || value%size != 0) {
 		return nil
 	}
 	if result := changed.derived(); o.extended || !result.extended {
@@ -112,7 +113,8 @@ func (s *search) slide(ops []*op, i, direction int) []*op {
 		if direction < 0 {
 			first, second, a, b = second, first, b, a
 		}
-		if o.writes&stepper.touches() != 0 || o.uses()&stepper.writes&^(1<<r) != 0 || s.memory.clash(first, second, a, b) {
+		if o.writes&stepper.touches() != 0 || o.uses()&stepper.writes&^(1<<r) != 0 ||
+			s.memory.clash(first, second, a, b) {
 			break
 		}
 		if o.uses()>>r&1 == 1 {

@@ -50,7 +50,8 @@ func (s *search) rotate(loop *block) bool {
 		}
 		count, guard := setup.args[1], guards.pick(s.random)
 		setup.args[1] = counters.pick(s.random)
-		test, decrement := newOp("C2_cmpgtui", &setup, guard, count, 1), newOp("A2_addi", &setup, setup.args[1], count, -1)
+		test, decrement := newOp("C2_cmpgtui", &setup, guard, count, 1), newOp("A2_addi",
+			&setup, setup.args[1], count, -1)
 		s.setOps(before, slices.Concat(before.ops[:at], []*op{test, decrement, setup.derived()}, before.ops[at+1:]))
 		s.setOps(prologue, append(slices.Clip(prologue.ops), newOp("J2_jumpf", &setup, guard).aimed(epilogue)))
 		skips = entries.times(entries.over(loop.runs)) // as often as any iteration is the last
@@ -91,7 +92,8 @@ func (s *search) shortenLoop(loop *block, entries, skips Cycles) {
 
 // joinIfAlone joins two blocks if each has only the other on that side.
 func (s *search) joinIfAlone(first, second *block) bool {
-	if len(first.ways) > 1 || len(first.ending().tests) > 0 || len(second.preds) > 1 || second.pinned || second != first.next {
+	if len(first.ways) > 1 || len(first.ending().tests) > 0 || len(second.preds) > 1 || second.pinned ||
+		second != first.next {
 		return true
 	}
 	return s.join(first, second)

@@ -49,7 +49,10 @@ func newSearch(f *Function, options Options) *search {
 	for b := range f.blocks() {
 		b.stamp = 0
 	}
-	s := &search{Function: f, packer: packer{capacity: isa.Resources()}, options: options, random: rand.New(rand.NewPCG(options.Seed, 0)), variant: anyVariant}
+	s := &search{
+		Function: f, packer: packer{capacity: isa.Resources()}, options: options,
+		random: rand.New(rand.NewPCG(options.Seed, 0)), variant: anyVariant,
+	}
 	s.graph.forbidden = f.forbidden
 	if options.Policy != nil && !options.Local {
 		s.network = NewNetwork()
@@ -148,7 +151,8 @@ func (s *search) round() bool {
 
 func (b *block) searchable() bool { return b.alive && len(b.ops) > 0 && len(b.ops) <= maxBlockOps }
 
-// heat is how much search a block deserves for how often it seems to run. It grows slowly, since many that seem cold are not.
+// heat is how much search a block deserves for how often it seems to run.
+// It grows slowly, since many that seem cold are not.
 func heat(runs float64) float64 { return math.Sqrt(math.Sqrt(max(runs, 1e-30))) }
 
 // draw returns an index at random, given the running sums of their weights.

@@ -20,11 +20,15 @@ func (s *search) sink(b *block) bool {
 func (s *search) sinkOp(b *block, i int) bool {
 	o, later := b.ops[i], b.ops[i+1:]
 	s.work += int64(len(later))
-	if o.anchored() || slices.ContainsFunc(later, func(x *op) bool { return x.follows(o) || x.leaves && !o.pure() }) || s.clashes(b.ops, i, i+1, len(b.body())) {
+	if o.anchored() || slices.ContainsFunc(later, func(x *op) bool { return x.follows(o) || x.leaves && !o.pure() }) ||
+		s.clashes(b.ops, i, i+1, len(b.body())) {
 		return false
 	}
 	needs := func(w way) bool { return !o.pure() || w.to.liveIn&o.writes != 0 }
-	if slices.ContainsFunc(b.ways, func(w way) bool { return needs(w) && (len(w.to.preds) > 1 || w.to == b || w.to == s.entry) }) {
+	if slices.ContainsFunc(b.ways, func(w way) bool {
+		return needs(w) &&
+			(len(w.to.preds) > 1 || w.to == b || w.to == s.entry)
+	}) {
 		return false
 	}
 	s.setOps(b, without(b.ops, i))

@@ -124,7 +124,8 @@ func (s *search) pick() (int, action) {
 	return row, actions[index]
 }
 
-// explore makes an excursion from a block. rival is the rate that would make it worth as much as a fresh start elsewhere.
+// explore makes an excursion from a block.
+// rival is the rate that would make it worth as much as a fresh start elsewhere.
 func (s *search) explore(b *block, rival float64) {
 	t, share, started := &s.trip, s.share(b), s.work
 	t.origin, s.experiences = nil, s.experiences[:0]
@@ -194,7 +195,8 @@ func (s *search) step(rival float64) bool {
 	return true
 }
 
-// report hands over an excursion's experiences. Its opening earns all of its gain, and the steps share it by their merits.
+// report hands over an excursion's experiences.
+// Its opening earns all of its gain, and the steps share it by their merits.
 func (s *search) report(gain, work float32) {
 	var merits float32
 	for _, e := range s.experiences[1:] {

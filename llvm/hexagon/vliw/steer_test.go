@@ -48,7 +48,8 @@ func TestGoldenExperiences(t *testing.T) {
 		t.Errorf("the experiences hash to %#x", got)
 	}
 	unobserved := read(t, branchyLoop)
-	if err := unobserved.Improve(t.Context(), Options{Work: 100_000, Policy: ShippedPolicy()}); err != nil || unobserved.Cycles() != f.Cycles() {
+	if err := unobserved.Improve(t.Context(), Options{Work: 100_000, Policy: ShippedPolicy()}); err != nil ||
+		unobserved.Cycles() != f.Cycles() {
 		t.Errorf("watching the search changes it (%v)", err)
 	}
 }

@@ -100,7 +100,8 @@ func (s *search) settle(from int) bool {
 	for _, t := range s.journal[from:] {
 		b := t.block
 		// What the other blocks take to be dead must stay so.
-		if b.alive && b.liveIn&^t.state.liveIn != 0 && slices.ContainsFunc(b.preds, func(pred *block) bool { return pred.stamp != s.stamp || pred.slots != nil }) {
+		if b.alive && b.liveIn&^t.state.liveIn != 0 &&
+			slices.ContainsFunc(b.preds, func(pred *block) bool { return pred.stamp != s.stamp || pred.slots != nil }) {
 			return false
 		}
 	}
@@ -112,7 +113,8 @@ func (s *search) settle(from int) bool {
 	return true
 }
 
-// better reports whether the function is no slower than at a mark under any guess, and has grown, or runs more ops, only for a gain.
+// better reports whether the function is no slower than at a mark under any guess, and has grown,
+// or runs more ops, only for a gain.
 func (s *search) better(than mark) bool {
 	const noise = 1e-10 // of rounding
 	gain := 0.0         // the greatest, as a share

@@ -6,8 +6,8 @@ import (
 	"slotwise/llvm/hexagon/isa"
 )
 
-// A vector load that is marked .cur hands its result to the other ops of its packet. Unlike the dot-new forms, it is the
-// producer that changes, and then every reader in the packet gets the new value.
+// A vector load that is marked .cur hands its result to the other ops of its packet.
+// Unlike the dot-new forms, it is the producer that changes, and then every reader in the packet gets the new value.
 
 // takesCurrent reports whether an op can read a unit in the packet of the load that writes it.
 func (o *op) takesCurrent(load *op, r int32) bool {

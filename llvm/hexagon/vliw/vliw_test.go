@@ -160,7 +160,8 @@ bb.2:
   $r0 = L2_loadri_io $r0, 0
   J2_jump %%bb.1
 `
-	jumps := read(t, fmt.Sprintf(loop, "%bb.2(0x7c000000), %bb.3(0x04000000)", "J2_jumpt $p0, %bb.3")+"bb.3:\n  PS_jmpret $r31\n")
+	jumps := read(t,
+		fmt.Sprintf(loop, "%bb.2(0x7c000000), %bb.3(0x04000000)", "J2_jumpt $p0, %bb.3")+"bb.3:\n  PS_jmpret $r31\n")
 	returns := read(t, fmt.Sprintf(loop, "%bb.2(0x80000000)", "PS_jmprett $p0, $r31"))
 	if a, b := jumps.Cycles().Likely(), returns.Cycles().Likely(); math.Abs(a-1-b) > 1e-3 {
 		t.Errorf("%v cycles with a jump to the return, and %v with a conditional return", a, b)

@@ -23,7 +23,8 @@ func (f *Function) Write() (*mir.Function, error) {
 		}
 		out := &mir.Block{Number: b.number, Header: b.header()}
 		for _, w := range b.ways {
-			out.Successors = append(out.Successors, mir.Successor{Block: w.to.number, Probability: uint32(b.chanceOf(w.to) * mir.Certain)})
+			out.Successors = append(out.Successors,
+				mir.Successor{Block: w.to.number, Probability: uint32(b.chanceOf(w.to) * mir.Certain)})
 		}
 		out.Instructions = b.writeCode(variables)
 		blocks = append(blocks, out)
@@ -83,7 +84,8 @@ func (b *block) asPlaced(i, first int) *op {
 	o, s := *b.ops[i], b.slots[i]
 	if isFused(s.form) {
 		// Equality has no jump whose second operand is the new one.
-		if o.code.Operands[2].Kind == isa.Single && strings.Contains(s.form.Name, "cmpeq") && written(b.ops[first:i])&o.operand(1) == 0 {
+		if o.code.Operands[2].Kind == isa.Single && strings.Contains(s.form.Name, "cmpeq") &&
+			written(b.ops[first:i])&o.operand(1) == 0 {
 			o.args[1], o.args[2] = o.args[2], o.args[1]
 		}
 		o.args, o.target = [isa.MaxOperands]int32{o.args[1], o.args[2]}, b.ops[len(b.ops)-1].target
