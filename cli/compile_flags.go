@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slotwise/llvm/backend"
 	"slotwise/llvm/codegen"
 	"slotwise/llvm/driver"
 	"slotwise/llvm/hexagon"
@@ -76,16 +77,30 @@ func (f *compileFlags) driverOptions(cmd *cobra.Command) (driver.Options, error)
 	if f.model == "" {
 		return options, nil
 	}
+	err := f.loadModel(cmd, &options.Options)
+	return options, err
+}
+
+// loadModel gives the options a policy for Arm and RISC-V, or else an advisor for Hexagon.
+func (f *compileFlags) loadModel(cmd *cobra.Command, options *codegen.Options) error {
 	checkpoint, err := models.ReadFile(f.model)
 	if err != nil {
-		return options, err
+		return err
 	}
-	newAdvisor, err := compile.HexagonAdvisor(checkpoint.Model.Marshal(), f.samples)
+	file := checkpoint.Model.Marshal()
+	switch {
+	case checkpoint.Model.Config.ActionSpace != backend.ActionSpace:
+		newAdvisor, loadErr := compile.HexagonAdvisor(file, f.samples)
+		options.Advisor, err = func() (codegen.Advisor, error) { return newAdvisor() }, loadErr
+	case cmd.Flags().Changed(f.prefix + "samples"):
+		err = fmt.Errorf("this model makes one pass, so it takes no --%ssamples", f.prefix)
+	default:
+		options.Policy, err = compile.LoadPolicy(file)
+	}
 	if err != nil {
-		return options, fmt.Errorf("%s: %w", f.model, err)
+		return fmt.Errorf("%s: %w", f.model, err)
 	}
-	options.Advisor = func() (codegen.Advisor, error) { return newAdvisor() }
-	return options, nil
+	return nil
 }
 
 // splitPatterns takes commas and white space between patterns.

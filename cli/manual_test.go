@@ -46,7 +46,8 @@ func TestTheCommandsShownExist(t *testing.T) {
 			}
 			own, _, _ := strings.Cut(quoted.ReplaceAllString(match[2], ""), " -- ")
 			for _, flag := range longFlag.FindAllStringSubmatch(own, -1) {
-				if root.Commands()[i].Flag(flag[1]) == nil && flag[1] != "help" {
+				isClangs := flag[1] == "target" && (match[1] == "compile" || match[1] == "cc")
+				if root.Commands()[i].Flag(flag[1]) == nil && flag[1] != "help" && !isClangs {
 					t.Errorf("%s: %s has no flag --%s", place, match[1], flag[1])
 				}
 			}

@@ -1,72 +1,91 @@
 package task_test
 
 import (
-	"encoding/json"
 	"os"
-	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
 	"slotwise/internal/llvmtest"
-	"slotwise/llvm"
+	"slotwise/llvm/arm"
+	"slotwise/llvm/backend"
+	"slotwise/llvm/codegen"
 	"slotwise/schema"
 	"slotwise/task"
+	"slotwise/task/compile"
 )
 
-func TestHexagonTrainsOnProgramsAndIsScoredByCompilingOthers(t *testing.T) {
+func compileFolder(t *testing.T) string {
+	t.Helper()
 	llvmtest.Tool(t, "clang")
-	const count = "int count(char *s, int c) { int n = 0; while (*s) n += *s++ == c; return n; }\n"
-	dir := folderWith(t, map[string][]byte{
-		"a.c":     []byte(count + "void mix(int *p, int n) { while (n--) p[n] ^= p[n + 1] * p[n + 2]; }"),
-		"eval1.c": []byte(count),
-	})
-	f, params := task.NewFreezer(dir), tinyParams(`"task": "hexagon", "machine": "hexagon", "train": "a.c", "eval": "eval*.c", "compile_effort": 0`)
-	frozen := succeed(f.Freeze(params))
-	if !slices.Contains(task.Tools(t.Context()), frozen.Spec.Tools) || len(frozen.Notices) != 1 || !strings.Contains(frozen.Notices[0], "dropped") {
-		t.Errorf("it needs the tool %q, and says %q", frozen.Spec.Tools, frozen.Notices)
+	contents := map[string][]byte{"harness.h": succeed(os.ReadFile("../tools/bench/harness.h"))}
+	for _, name := range []string{"fft", "lattice", "mix"} {
+		source := string(succeed(os.ReadFile("../tools/bench/kernels/" + name + ".c")))
+		contents[name+".c"] = []byte(strings.Replace(source, "../harness.h", "harness.h", 1))
 	}
-	succeed(0, os.RemoveAll(dir))
-	if again := succeed(task.RestoreFreezer(f.Sources()).Freeze(params)); !reflect.DeepEqual(again.Spec, frozen.Spec) {
-		t.Error("a restored freezer gives another spec")
+	return folderWith(t, contents)
+}
+
+const compileParams = `"task": "compile", "machine": "cortex-m7", "train": "fft.c, lattice.c", "eval": "mix.c",
+	"clang_flags": "-nostdlibinc", "warm_start": 1`
+
+func TestTaskCompileTrainsAndScoresWithoutLLVM(t *testing.T) {
+	params := tinyParams(compileParams + `, "train_cpus": "cortex-m7, sifive-u74"`)
+	frozen := succeed(task.NewFreezer(compileFolder(t)).Freeze(params))
+	elsewhere := succeed(task.NewFreezer(compileFolder(t)).Freeze(params))
+	if !reflect.DeepEqual(frozen.Spec.Inputs, elsewhere.Spec.Inputs) {
+		t.Error("the frozen programs depend on their folder")
 	}
-	run := newLocalRun(t, frozen)
+
+	t.Setenv("PATH", t.TempDir())
+	run, again := newLocalRun(t, frozen), newLocalRun(t, frozen)
+	run.do(schema.Init)
+	untrained := run.work.State
+	run.train(2)
+	if again.train(2); run.work.State != again.work.State || run.work.State == untrained {
+		t.Error("training changes nothing, or is not repeatable")
+	}
+	scores := run.evaluate("policy").Scores
+	if !reflect.DeepEqual(scores.Regions, []string{"mix.c:mix", "mix.c:main"}) || scores.HeuristicCycles[0] >= 1000 {
+		t.Errorf("got %+v", scores)
+	}
+}
+
+func TestTaskCompileRefusesWhatItCannotUse(t *testing.T) {
+	folder := compileFolder(t)
+	for change, want := range map[string]string{
+		`"machine": "cortex-a76"`: "no in-order CPU",
+		`"train": "mix.c"`:        "not also in eval",
+		`"test": "mix.c"`:         "the same programs as eval",
+		`"eval": "*.cpp"`:         "no file matches",
+		`"eval": "harness.h"`:     "takes C or C++",
+	} {
+		if _, err := task.NewFreezer(folder).Freeze(tinyParams(compileParams + ", " + change)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("with %s, got %v and want %q", change, err, want)
+		}
+	}
+}
+
+func TestAModelOfTaskCompileOrdersRealCode(t *testing.T) {
+	folder := compileFolder(t)
+	run := newLocalRun(t, succeed(task.NewFreezer(folder).Freeze(tinyParams(compileParams))))
 	run.train(1)
-	if out := run.evaluate("policy"); out.Metrics["speedup"] <= 1 || !slices.Equal(out.Scores.Regions, []string{"eval1.c:count"}) {
-		t.Errorf("got %v for %v", out.Metrics, out.Scores.Regions)
-	}
-	if out := run.evaluate("exact"); out.Metrics["speedup"] <= 1 {
-		t.Errorf("with the exact scheduler: %v", out.Metrics)
-	}
-	params.Machine = "dsp2"
-	if _, err := f.Freeze(params); err == nil || !strings.Contains(err.Error(), "needs machine: hexagon") {
-		t.Errorf("another machine gave %v", err)
-	}
-}
+	policy := succeed(compile.LoadPolicy(succeed(task.Export(run.blobs[run.work.State]))))
 
-func TestHexagonNeedsNoOtherParameter(t *testing.T) {
-	llvmtest.Tool(t, "clang")
-	params := schema.DefaultParams()
-	params.Task, params.BuiltinRegions = "hexagon", 4
-	frozen := succeed(task.NewFreezer(t.TempDir()).Freeze(params))
-	var programs []struct{ Module string }
-	succeed(0, json.Unmarshal(frozen.Blobs[frozen.Spec.Inputs["eval"]], &programs))
-	if len(programs) != 4 || strings.Contains(programs[0].Module, os.TempDir()) {
-		t.Errorf("there are %d programs, or they depend on where they were compiled", len(programs))
+	module := succeed(llvmtest.Tool(t, "clang").Run(t.Context(), nil, "--target=thumbv7em-none-eabihf", "-mcpu=cortex-m7",
+		"-O2", "-ffreestanding", "-nostdlibinc", "-S", "-emit-llvm", "-o", "-", folder+"/fft.c"))
+	build := func(options codegen.Options) string {
+		result := succeed(backend.Compile(t.Context(), arm.For, module, options))
+		if f := result.Functions[0]; !f.Understood || f.After >= f.Before {
+			t.Errorf("got %+v", f)
+		}
+		return string(result.Assembly)
 	}
-}
-
-func TestAWorkerOffersTheExactVersionOfItsLLVM(t *testing.T) {
-	dir := t.TempDir()
-	t.Setenv("PATH", dir)
-	for version, want := range map[string][]string{"22.1.3": {"llvm-22.1.3"}, "22.0.0": {"llvm-22.0.0"}, "21.1.3": nil} {
-		succeed(0, os.WriteFile(filepath.Join(dir, "llc"), []byte("#!/bin/sh\necho LLVM version "+version), 0o777))
-		if llc := succeed(llvm.FindAny("llc")); filepath.Dir(string(llc)) != dir {
-			t.Skipf("%s is found without the PATH", llc)
-		}
-		if got := task.Tools(t.Context()); !slices.Equal(got, want) {
-			t.Errorf("with llc %s it offers %q", version, got)
-		}
+	unaided := build(codegen.Options{})
+	if build(codegen.Options{Policy: policy}) == unaided {
+		t.Error("the model changes nothing")
+	}
+	if build(codegen.Options{Policy: policy, Without: []string{"policy"}}) != unaided {
+		t.Error("the model is used although it is left out")
 	}
 }

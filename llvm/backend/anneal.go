@@ -1,8 +1,7 @@
 package backend
 
 import (
-	"math"
-	mathbits "math/bits"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -72,7 +71,7 @@ func (a *annealer) annealWindows(moves int) {
 	windows := int(a.len()) / stride
 	sweeps := min(max(moves/windows/150, 2), 40)
 	for sweep := 0; sweep < sweeps && !a.isDone(); sweep++ {
-		temperature := hot * math.Pow(cold/hot, float64(sweep)/float64(sweeps-1))
+		temperature := hot - (hot-cold)*float64(sweep)/float64(sweeps-1)
 		part := a.whole()
 		part.results = slices.Clone(part.results)
 		part.from = a.start()
@@ -100,9 +99,9 @@ func (a *annealer) annealWindows(moves int) {
 func (a *annealer) walk(cost func() float64, improved func(), window *span, moves int, from, to float64) {
 	now := cost()
 	lowest := now
-	cooling := math.Pow(to/from, 1/float64(max(moves, 1)))
+	cooling := (from - to) / float64(max(moves, 1))
 	for temperature := from; moves > 0 && !a.isDone(); moves-- {
-		temperature *= cooling
+		temperature -= cooling
 		if !a.propose(window) {
 			continue
 		}
@@ -125,17 +124,17 @@ func (a *annealer) walk(cost func() float64, improved func(), window *span, move
 
 // propose makes a random move that respects every arc, and reports whether it changed anything.
 func (a *annealer) propose(window *span) bool {
-	bits := a.random.Uint64()
-	direction := int32(bits&1)*2 - 1
-	places := 1 + int32(bits>>8&0xff)%(2<<(bits>>1&3))
+	draw := a.random.Uint64()
+	direction := int32(draw&1)*2 - 1
+	places := 1 + int32(draw>>8&0xff)%(2<<(draw>>1&3))
 	carry := 0
-	if bits>>3&1 == 1 {
+	if draw>>3&1 == 1 {
 		carry = maxCarry
 	}
 
-	at := int32(bits >> 32 * uint64(a.len()) >> 32)
+	at := int32(draw >> 32 * uint64(a.len()) >> 32)
 	if window != nil {
-		at = window.from + int32(bits>>32*uint64(window.to-window.from+1)>>32)
+		at = window.from + int32(draw>>32*uint64(window.to-window.from+1)>>32)
 		if direction < 0 {
 			places = min(places, at-window.from)
 		} else {
@@ -176,7 +175,7 @@ func (r *region) resourceBound() float64 {
 				cycles += each
 			}
 		}
-		bound = max(bound, float64(cycles*r.f.width)/float64(mathbits.OnesCount32(pipes)))
+		bound = max(bound, float64(cycles*r.f.width)/float64(bits.OnesCount32(pipes)))
 	}
 	return bound + float64(untimed*r.f.width)
 }

@@ -12,6 +12,7 @@ import (
 	"slotwise/llvm"
 	"slotwise/llvm/codegen"
 	"slotwise/llvm/mir"
+	"slotwise/models/learn"
 )
 
 // choice is the code that a function gets.
@@ -61,7 +62,7 @@ func (c *compilation) choose(ctx context.Context, versions []*version, index int
 	before, ops := reference.cycles(), reference.size()
 	chosen.outcome = codegen.Outcome{Name: source.Name, Understood: true, Before: before, OpsBefore: ops}
 	chosen.ownLoops = reference.loops()
-	effort := math.Exp2(float64(c.Effort - defaultEffort))
+	effort := math.Ldexp(1, c.Effort-defaultEffort)
 	if c.Effort == 0 {
 		effort = previewShare
 	}
@@ -111,14 +112,23 @@ func (c *compilation) improved(ctx context.Context, reference *function, v *vers
 	if err != nil {
 		return nil
 	}
+	c.newSearch(f, reference, effort).improve(ctx)
+	return f
+}
+
+// newSearch prices a version of a function by LLVM's own, so that versions compare.
+func (c *compilation) newSearch(f, reference *function, effort float64) *search {
 	name := fnv.New64()
 	name.Write([]byte(f.source.Name))
-	s := search{
+	s := &search{
 		function: f, without: c.without, effort: effort, random: rand.New(rand.NewPCG(uint64(c.Seed), name.Sum64())),
 		perOp: reference.cycles() / float64(max(reference.size(), 1)),
 	}
-	s.improve(ctx)
-	return f
+	f.price = growthPrice * s.perOp
+	if c.Policy != nil && !c.without.Has(codegen.Policy) {
+		s.player = learn.NewPlayer(c.Policy)
+	}
+	return s
 }
 
 // read takes one version of a function. The error says why it cannot be improved.

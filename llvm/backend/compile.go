@@ -75,7 +75,7 @@ func Compile(ctx context.Context, family Family, module []byte, options codegen.
 
 func newCompilation(ctx context.Context, family Family, module []byte, options codegen.Options) (*compilation, error) {
 	if options.Advisor != nil {
-		return nil, errors.New("a model can advise only on Hexagon's code")
+		return nil, errors.New("this target needs a model of task compile")
 	}
 	without, err := codegen.ParseParts(options.Without)
 	if err != nil {

@@ -178,11 +178,11 @@ func (r *region) timeOf(part *stretch) float64 {
 		this := &r.nodes[r.order[at]]
 		r.f.issue(&s, this.steps, results)
 		for _, way := range this.exits {
-			total += r.exitCost(way, s, at, results) - way.probability*float64(began)
+			total += r.exitCost(way, s, at, results) - float64(way.probability*float64(began))
 			stays -= way.probability
 		}
 	}
-	return total + max(stays, 0)*float64(r.f.now(&s)-began)
+	return total + float64(max(stays, 0)*float64(r.f.now(&s)-began))
 }
 
 // exitCost returns an exit's share of the time, and the price of the ops that must be repeated on the way out.
@@ -200,7 +200,8 @@ func (r *region) exitCost(way *exit, s scoreboard, at int32, results []result) f
 		repeated++
 		slots += r.f.jumpSlots()
 	}
-	return way.probability*float64(slots) + float64(repeated)*r.priceOfOp()
+	// The conversions keep products from being fused, so that a policy's rewards are the same on every CPU.
+	return float64(way.probability*float64(slots)) + float64(float64(repeated)*r.priceOfOp())
 }
 
 // priceOfOp returns the issue slots that a run of the region must save to be worth one more instruction.
@@ -247,10 +248,10 @@ func (f *function) cycles() float64 {
 	slots := f.slotsAfter(nil, f.blocks[0])
 	for i, b := range f.blocks {
 		for _, pred := range b.preds {
-			slots += pred.frequency * pred.probability(b) * f.slotsAfter(pred, b)
+			slots += float64(pred.frequency * pred.probability(b) * f.slotsAfter(pred, b))
 		}
 		if b.next != nil && b.next != f.following(i) {
-			slots += b.frequency * b.probability(b.next) * float64(f.jumpSlots())
+			slots += float64(b.frequency * b.probability(b.next) * float64(f.jumpSlots()))
 		}
 	}
 	return slots / float64(f.width)

@@ -30,9 +30,10 @@ func handBack(description *target.Description, own *version, choices []choice) [
 		if each.from != own {
 			body = withoutReferences(body, each.from, own)
 		}
-		file.Functions = append(file.Functions, each.code.With(withImplicitOperands(description, body), "failedISel", "true"))
+		body = withImplicitOperands(description, body)
+		file.Functions = append(file.Functions, each.code.WithReadableFrame().With(body, "failedISel", "true"))
 	}
-	return []byte(file.String())
+	return []byte(file.WithNumberedExpressions().String())
 }
 
 const irName = `(?:"[^"]*"|[-\w.$]+)`

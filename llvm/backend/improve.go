@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"slotwise/llvm/codegen"
+	"slotwise/models/learn"
 )
 
 const (
@@ -37,13 +38,13 @@ type search struct {
 	without codegen.Parts
 	perOp   float64 // the function's cycles for each of its instructions, before the search
 
+	player         *learn.Player // nil without a policy
 	movesPerWeight float64
 }
 
 // improve pipelines a function's loops, then schedules its traces from the hottest down.
 // It stops early, with the code still right, if the context ends.
 func (s *search) improve(ctx context.Context) {
-	s.price = growthPrice * s.perOp
 	total := 0.0
 	for _, b := range s.blocks {
 		if weight := s.weight(b); b.repeats() {
@@ -62,7 +63,7 @@ func (s *search) improve(ctx context.Context) {
 	}
 	for _, b := range s.hottestFirst() {
 		if !done[b] && ctx.Err() == nil {
-			s.improveTrace(s.traceThrough(b, done))
+			s.improveTrace(ctx, s.traceThrough(b, done))
 		}
 	}
 }
@@ -149,7 +150,7 @@ func (s *search) begin(blocks []*block, isLoop bool, rewrite func([]*op) []*op) 
 }
 
 // start returns the most promising form of a region after a short search, and what LLVM's code costs.
-func (s *search) start(blocks []*block, isLoop bool) (best attempt, before float64) {
+func (s *search) start(ctx context.Context, blocks []*block, isLoop bool) (best attempt, before float64) {
 	best = s.begin(blocks, isLoop, slices.Clone)
 	before = best.bestCost
 	attempts := []attempt{best}
@@ -157,9 +158,7 @@ func (s *search) start(blocks []*block, isLoop bool) (best attempt, before float
 		attempts = append(attempts, s.begin(blocks, isLoop, s.split))
 	}
 	for _, a := range attempts {
-		a.list(a.heights(), s.random)
-		a.offer()
-		a.restore(&a.best)
+		s.list(ctx, a.annealer)
 		if len(attempts) > 1 {
 			a.anneal(s.moves(a.region) / 3)
 		}
@@ -167,14 +166,39 @@ func (s *search) start(blocks []*block, isLoop bool) (best attempt, before float
 	return slices.MinFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.total(), b.total()) }), before
 }
 
+// policyMoves is about how many moves of annealing take as long as the network of examples/compile.yaml does for an op.
+const policyMoves = 25
+
+// list gives a region its first order: the best of LLVM's, the heuristic's and the policy's.
+// With no policy, the time that one would take goes to annealing.
+func (s *search) list(ctx context.Context, a *annealer) {
+	var byPolicy *episode
+	isAsked := a.len() > minPolicyOps && a.blocks[0].frequency >= coldShare*s.perOp
+	if isAsked && s.player != nil {
+		byPolicy = newEpisode(a.region, s.random.Uint64())
+	}
+	newLister(a.region, s.random).followHeuristic()
+	a.offer()
+	if byPolicy != nil && s.player.Greedy(ctx, byPolicy) == nil {
+		a.offer()
+	}
+	a.restore(&a.best)
+	if isAsked && s.player == nil {
+		a.anneal(policyMoves * int(a.len()))
+	}
+}
+
+// coldShare is the frequency, as a share of the function's mean, below which a region is not worth the policy's time.
+const coldShare = 0.05
+
 // worthwhile is the least gain, in issue slots, for which LLVM's code is changed.
 const worthwhile = 0.1
 
-func (s *search) improveTrace(trace []*block) {
+func (s *search) improveTrace(ctx context.Context, trace []*block) {
 	if !slices.ContainsFunc(trace, func(b *block) bool { return size(b.body) > 0 }) {
 		return
 	}
-	a, before := s.start(trace, false)
+	a, before := s.start(ctx, trace, false)
 	a.anneal(s.moves(a.region))
 	if a.total() < before-worthwhile {
 		a.commit()

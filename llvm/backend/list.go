@@ -27,61 +27,107 @@ func (r *region) latency(from, to int32) int32 {
 }
 
 // heights returns, by node, the longest path of latencies to the end of the region or iteration.
-func (r *region) heights() []float64 {
-	heights := make([]float64, r.len())
+func (r *region) heights() []int32 {
+	heights := make([]int32, r.len())
 	for n := r.last(); n >= 0; n-- {
 		for _, s := range r.nodes[n].steps {
 			if s.profile != nil {
-				heights[n] = max(heights[n], float64(s.latency)-1)
+				heights[n] = max(heights[n], s.latency-1)
 			}
 		}
 		for _, a := range r.nodes[n].succs {
 			if a.distance == 0 {
-				heights[n] = max(heights[n], heights[a.node]+float64(r.latency(n, a.node)))
+				heights[n] = max(heights[n], heights[a.node]+r.latency(n, a.node))
 			}
 		}
 	}
 	return heights
 }
 
-// list fills the places from the top. Each goes to the node that can issue first, then to the one of highest priority,
-// among those that registers can be found for. A loop must have one stage.
-func (r *region) list(priorities []float64, random *rand.Rand) {
-	type candidate struct{ node, cycle int32 }
-	var candidates []candidate
-	s, results := r.entry, r.resetScratch(r.results)
-	start := r.start()
-	if r.isLoop {
-		r.run(&s, start, r.len(), results)
-	}
+// lister fills a region's places from the top, each with one of the nodes that are ready. A loop must have one stage.
+type lister struct {
+	*region
+	random  *rand.Rand
+	heights []int32
 
-	nextBranch := int32(0)
-	for at := start; at < start+r.last(); at++ {
-		for r.nodes[nextBranch].ends == nil || r.time[nextBranch] < at {
-			nextBranch++
-		}
-		candidates = candidates[:0]
-		for later := at; later < min(at+listWindow, start+r.last()); later++ {
-			n := r.order[r.place(later)]
-			if room, _ := r.room(n, -1); room < later-at || later > at && r.nodes[n].ends != nil {
-				continue
-			}
-			cycle := s.cycle
-			if steps := r.nodes[n].steps; len(steps) > 0 {
-				cycle = r.f.earliest(&s, &steps[0], results)
-			}
-			candidates = append(candidates, candidate{n, cycle})
-		}
-		isSpeculative := func(n int32) int32 { return min(max(n-nextBranch, 0), 1) }
-		slices.SortStableFunc(candidates, func(a, b candidate) int {
-			return cmp.Or(cmp.Compare(a.cycle, b.cycle), cmp.Compare(isSpeculative(a.node), isSpeculative(b.node)),
-				cmp.Compare(priorities[b.node], priorities[a.node]))
-		})
-		for _, c := range candidates {
-			if r.move(c.node, at-r.time[c.node]); r.settle(random) {
-				break
-			}
-		}
-		r.run(&s, at, 1, results)
+	state      scoreboard
+	written    []result
+	at         int32 // the time of the next place
+	nextBranch int32
+	ready      []readyNode
+}
+
+type readyNode struct {
+	node, cycle   int32 // the cycle in which it would issue
+	isSpeculative bool
+}
+
+func newLister(r *region, random *rand.Rand) *lister {
+	l := &lister{region: r, random: random, heights: r.heights()}
+	l.rewind()
+	return l
+}
+
+// rewind starts again at the top, from the present order.
+func (l *lister) rewind() {
+	l.state, l.written = l.entry, append(l.written[:0], l.results...)
+	l.at, l.nextBranch = l.start(), 0
+	if l.isLoop {
+		l.run(&l.state, l.at, l.len(), l.written)
 	}
+}
+
+// findReady lists the nodes that may take the next place, and reports whether there is a place left.
+// The heuristic's choice is first: the node that can issue soonest, and of those the one with the longest path.
+func (l *lister) findReady() bool {
+	end := l.time[l.last()]
+	for l.nodes[l.nextBranch].ends == nil || l.time[l.nextBranch] < l.at {
+		l.nextBranch++
+	}
+	l.ready = l.ready[:0]
+	for later := l.at; later < min(l.at+listWindow, end); later++ {
+		n := l.order[l.place(later)]
+		if room, _ := l.room(n, -1); room < later-l.at || later > l.at && l.nodes[n].ends != nil {
+			continue
+		}
+		cycle := l.state.cycle
+		if steps := l.nodes[n].steps; len(steps) > 0 {
+			cycle = l.f.earliest(&l.state, &steps[0], l.written)
+		}
+		l.ready = append(l.ready, readyNode{n, cycle, n > l.nextBranch})
+	}
+	slices.SortStableFunc(l.ready, func(a, b readyNode) int {
+		return cmp.Or(cmp.Compare(a.cycle, b.cycle), cmp.Compare(bit(a.isSpeculative), bit(b.isSpeculative)),
+			cmp.Compare(l.heights[b.node], l.heights[a.node]))
+	})
+	return l.at < end
+}
+
+// take gives the next place to a ready node or, if no registers can be found for that, to the first that has some.
+// The node that stands there already needs none.
+func (l *lister) take(preferred int) {
+	first := l.ready[preferred]
+	for _, each := range slices.Insert(slices.Delete(l.ready, preferred, preferred+1), 0, first) {
+		l.move(each.node, l.at-l.time[each.node])
+		if l.settle(l.random) {
+			break
+		}
+	}
+	l.run(&l.state, l.at, 1, l.written)
+	l.at++
+}
+
+// followHeuristic fills all the places that are left.
+func (l *lister) followHeuristic() {
+	for l.findReady() {
+		l.take(0)
+	}
+}
+
+// bit returns 1 for true, and 0 for false.
+func bit(isSet bool) float32 {
+	if isSet {
+		return 1
+	}
+	return 0
 }

@@ -34,7 +34,7 @@ func (p *plan) canBeat(a attempt, stages int32) bool {
 
 // improveLoop returns the block that holds the loop in the end.
 func (s *search) improveLoop(ctx context.Context, loop *block) *block {
-	a, before := s.start([]*block{loop}, true)
+	a, before := s.start(ctx, []*block{loop}, true)
 	moves := s.moves(a.region)
 	a.anneal(moves)
 	var best plan

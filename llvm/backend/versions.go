@@ -82,11 +82,19 @@ func (c *compilation) version(ctx context.Context, module []byte, setting Settin
 	if err != nil {
 		return nil, err
 	}
-	v := &version{setting: setting, file: file, warnings: warnings, functions: map[string]*ir.Function{}}
-	if v.module, err = ir.Parse("llc's IR", []byte(file.IR())); err != nil {
+	v, err := newVersion(file)
+	if err == nil {
+		v.setting, v.warnings = setting, warnings
+	}
+	return v, err
+}
+
+func newVersion(file *mir.File) (*version, error) {
+	module, err := ir.Parse("llc's IR", []byte(file.IR()))
+	if err != nil {
 		return nil, err
 	}
-	v.exempt = llvm.AnnotatedOff(v.module)
+	v := &version{file: file, module: module, functions: map[string]*ir.Function{}, exempt: llvm.AnnotatedOff(module)}
 	for _, f := range v.module.Functions {
 		v.functions[ir.Unquote(f.Name[1:])] = f
 	}

@@ -6,6 +6,7 @@ package codegen
 import (
 	"context"
 
+	"slotwise/models"
 	"slotwise/sim"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 
 	StrictFP bool // no floating-point operation may be speculated or dropped
 
+	// Policy is a model of task compile, or nil. Hexagon refuses one.
+	Policy *models.Model
 	// Advisor makes an advisor for one goroutine. It is nil for none.
 	Advisor func() (Advisor, error)
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"regexp"
 
 	"slotwise/llvm"
@@ -26,6 +27,9 @@ func compileHexagon(ctx context.Context, module []byte, options codegen.Options)
 	without, err := codegen.ParseParts(options.Without)
 	if err != nil {
 		return nil, err
+	}
+	if options.Policy != nil {
+		return nil, errors.New("a model of task compile cannot order Hexagon's code; train one with task hexagon")
 	}
 	own := hexagon.Options{
 		Effort: options.Effort, Seed: options.Seed, Jobs: options.Jobs, LLCFlags: options.LLCFlags, Without: without,

@@ -15,6 +15,7 @@ func init() {
 		block.Task,
 		modulo.Task,
 		motion.Task,
+		compile.Task,
 		compile.Hexagon,
 		fission.Task,
 	)

@@ -28,7 +28,7 @@ func picture(ctx context.Context, scene task.Scene) (task.Picture, error) {
 	if err != nil {
 		return task.Picture{}, err
 	}
-	options.Effort = schema.Own[Params](scene.Params).CompileEffort
+	options.Effort = schema.Own[HexagonParams](scene.Params).CompileEffort
 	options.Exempt = func(name string) bool { return name != function }
 	if options.Advisor, err = HexagonAdvisor(scene.Checkpoint, 0); err != nil {
 		return task.Picture{}, err

@@ -24,10 +24,10 @@ type program struct {
 	Module string `json:"module"`
 }
 
-// inputs are programs to evaluate on, and regions to train on, which may come from other programs.
-type inputs struct{}
+// hexagonInputs are programs to evaluate on, and regions to train on, which may come from other programs.
+type hexagonInputs struct{}
 
-func (inputs) Freeze(f *task.Freezer, p schema.Params, frozen *schema.Frozen) error {
+func (hexagonInputs) Freeze(f *task.Freezer, p schema.Params, frozen *schema.Frozen) error {
 	machine, err := machineNamed(f, p.Machine)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (inputs) Freeze(f *task.Freezer, p schema.Params, frozen *schema.Frozen) er
 	return block.FreezeTraining(f, p, heldOut, frozen)
 }
 
-func (inputs) Target(f *task.Freezer, p schema.Params) (programs, machine task.Blob, err error) {
+func (hexagonInputs) Target(f *task.Freezer, p schema.Params) (programs, machine task.Blob, err error) {
 	m, err := machineNamed(f, p.Machine)
 	if err != nil {
 		return task.Blob{}, task.Blob{}, err
