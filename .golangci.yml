@@ -98,7 +98,7 @@ linters:
           files:
             - "${config-path}/task/*/**"
             - "!$test"
-          allow: [slotwise/task, slotwise/schedule, slotwise/schema, slotwise/sim, slotwise/models, slotwise/llvm, slotwise/examples, slotwise/internal/files]
+          allow: [slotwise/task, slotwise/schedule, slotwise/schema, slotwise/sim, slotwise/models, slotwise/llvm, slotwise/examples, slotwise/internal/files, slotwise/internal/randomc]
           deny:
             - {pkg: slotwise/, desc: "a task knows nothing of the runner"}
         services:

@@ -175,6 +175,14 @@ func TestWhatCannotBeImprovedKeepsLLVMsCodeWithAReason(t *testing.T) {
 	}
 }
 
+func TestAFunctionWithLocalsAndUnwindRulesIsUnderstood(t *testing.T) {
+	const source = `int f(int i, int j) { volatile int a[28]; a[i] = j * j; return a[j] * i + 1; }`
+	result := a55.compile(t, a55.load(t, source, "-g"), codegen.Options{})
+	if !bytes.Contains(result.Assembly, []byte(".cfi_def_cfa_offset 112")) {
+		t.Errorf("the code is\n%.1000s", result.Assembly)
+	}
+}
+
 // benchmark returns one of the project's benchmarks as a single file.
 func benchmark(t *testing.T, name string) string {
 	folder := filepath.Join("..", "..", "tools", "bench")

@@ -116,7 +116,8 @@ func (f *facts) areApart(a, b *place, region []*block) bool {
 	for _, scope := range a.scopes {
 		domain := f.domain(scope)
 		escapes := func(other string) bool {
-			return f.domain(other) == domain && !(slices.Contains(b.noAlias, other) && f.holdsIn(other, region))
+			isExcluded := slices.Contains(b.noAlias, other) && f.holdsIn(other, region)
+			return f.domain(other) == domain && !isExcluded
 		}
 		if domain != "" && !slices.ContainsFunc(a.scopes, escapes) {
 			return true

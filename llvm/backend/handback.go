@@ -30,11 +30,14 @@ func handBack(description *target.Description, own *version, choices []choice) [
 		if each.from != own {
 			body = withoutReferences(body, each.from, own)
 		}
-		body = withImplicitOperands(description, body)
+		body = withImplicitOperands(description, ruleLabel.ReplaceAllString(body, "$1"))
 		file.Functions = append(file.Functions, each.code.WithReadableFrame().With(body, "failedISel", "true"))
 	}
 	return []byte(file.WithNumberedExpressions().String())
 }
+
+// ruleLabel matches the unused label that llc prints in some unwind rules, and cannot read.
+var ruleLabel = regexp.MustCompile(`(CFI_INSTRUCTION \w+ )<mcsymbol >`)
 
 const irName = `(?:"[^"]*"|[-\w.$]+)`
 

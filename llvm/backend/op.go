@@ -102,7 +102,7 @@ func (f *function) analyse(o *op) {
 		o.loads = o.loads || in.Opcode.Is(target.Load)
 		o.stores = o.stores || in.Opcode.Is(target.Store)
 		o.mobility = min(o.mobility, f.mobility(in))
-		o.steps = f.cpu.appendSteps(o.steps, in)
+		o.steps = f.appendSteps(o.steps, in)
 	}
 	keeps, read := predication(o.parts)
 	o.keeps, o.uses = keeps, o.uses.Union(read)

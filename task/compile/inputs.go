@@ -121,7 +121,7 @@ func (inputs) Freeze(f *task.Freezer, p schema.Params, frozen *schema.Frozen) er
 	if len(lessons) == 0 {
 		return fmt.Errorf("train: %s has no loop or trace to learn from that is not also in eval or test", p.Train)
 	}
-	if dropped > 0 && !(task.IsBuiltin(p.Train) && task.IsBuiltin(p.Eval)) {
+	if dropped > 0 && (!task.IsBuiltin(p.Train) || !task.IsBuiltin(p.Eval)) {
 		const format = "dropped %d of the %d regions in %s from training: eval or test has the same structure"
 		frozen.Notices = append(frozen.Notices, fmt.Sprintf(format, dropped, dropped+len(lessons), p.Train))
 	}
