@@ -204,3 +204,19 @@ func TestVariablesThatShareAStackSlot(t *testing.T) {
 		t.Errorf("%+v\n%s", result.Functions, result.Assembly)
 	}
 }
+
+func TestAVectorLoopIsImproved(t *testing.T) {
+	result := newEmulator(t).expectAsUnoptimised(t, `long write(int, const void *, unsigned);
+		typedef unsigned short vector __attribute__((vector_size(128)));
+		vector in[8], out[8];
+		__attribute__((noinline)) void blend(vector *restrict to, const vector *from, vector gain, int n) {
+		#pragma nounroll
+			for (int i = 0; i < n; i++) to[i] = (from[i] * gain >> 3) * gain + gain;
+		}
+		int main(int one, char **) {
+			for (int i = 0; i < 512; i++) ((volatile unsigned short *)in)[i] = i * 997;
+			for (int n = 0; n < 7 + one; n++) blend(out, in, in[n], n), write(1, out, sizeof out);
+			return 0;
+		}`, "-mhvx", "-mhvx-length=128b")
+	expectImproved(t, result, "blend")
+}
