@@ -19,7 +19,9 @@ trap 'kill -TERM $child' TERM
 # A signal ends wait early, and the worker has jobs to hand back.
 while wait $child; status=$?; kill -0 $child 2>/dev/null; do :; done
 if [[ $limit ]]; then
-	scontrol requeue "$SLURM_JOB_ID"
+	# One task of an array has the array's own job id, which would requeue them all.
+	task=${SLURM_ARRAY_TASK_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+	scontrol requeue "${task:-$SLURM_JOB_ID}"
 	exit
 fi
 exit "$status"

@@ -70,6 +70,17 @@ func TestSlurmJobsRequeueAndFindEachOther(t *testing.T) {
 	}
 }
 
+func TestSlurmArrayTaskRequeuesOnlyItself(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u = u.with("SLOTWISE_HOME="+u.path(home), "SLURM_ARRAY_JOB_ID=7", "SLURM_ARRAY_TASK_ID=0")
+	worker := u.batch("worker.sbatch", "7")
+	worker.says("there is no join file")
+	worker.signal(syscall.SIGUSR1)
+	worker.succeeds()
+	mentions(t, worker.stderr.String(), "scontrol requeue 7_0\n")
+}
+
 func TestClusterIsMonitoredAndKeepsItsSecrets(t *testing.T) {
 	t.Parallel()
 	const secret = "s3cret"
