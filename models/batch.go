@@ -11,14 +11,39 @@ const pieceRows = 768
 // Batch holds copies of graphs and of decisions met on them. The zero value is empty.
 type Batch struct {
 	graphs
-	pieces []decisions // each but the last has just reached pieceRows
+	pieces []*decisions // each but the last has just reached pieceRows
+	spare  []*decisions
 	steps  int
 }
 
 // Reset empties the batch, and keeps its storage.
 func (b *Batch) Reset() {
 	b.dropGraphs()
-	b.pieces, b.steps = b.pieces[:0], 0
+	b.Reclaim(b)
+}
+
+// Detach moves the contents to a new batch, and leaves b empty.
+func (b *Batch) Detach() *Batch {
+	union := Graph{Nodes: b.union.Nodes, Features: slices.Clone(b.union.Features), Edges: slices.Clone(b.union.Edges)}
+	detached := &Batch{graphs: graphs{union, slices.Clone(b.sizes)}, pieces: b.pieces, steps: b.steps}
+	b.pieces = nil
+	b.Reset()
+	return detached
+}
+
+// Reclaim drops the observations of old, and takes their storage for b.
+func (b *Batch) Reclaim(old *Batch) {
+	b.spare = append(b.spare, old.pieces...)
+	old.pieces, old.steps = old.pieces[:0], 0
+}
+
+// Bytes returns about how much storage Detach would take.
+func (b *Batch) Bytes() int {
+	words := len(b.union.Features) + 3*len(b.union.Edges)
+	for _, d := range b.pieces {
+		words += 8*cap(d.steps) + 2*cap(d.candidates) + cap(d.features) + cap(d.globals) + cap(d.stages)
+	}
+	return 4 * words
 }
 
 // Steps returns the number of observations.
@@ -27,11 +52,21 @@ func (b *Batch) Steps() int { return b.steps }
 // AddObservation adds a decision on the last graph. Any number of episodes may share a graph.
 func (b *Batch) AddObservation(o *Observation) {
 	if n := len(b.pieces); n == 0 || len(b.pieces[n-1].candidates) >= pieceRows {
-		b.pieces = slices.Grow(b.pieces, 1)[:n+1]
-		b.pieces[n].reset()
+		b.pieces = append(b.pieces, b.emptyPiece())
 	}
 	b.pieces[len(b.pieces)-1].add(o, &b.graphs)
 	b.steps++
+}
+
+func (b *Batch) emptyPiece() *decisions {
+	last := len(b.spare) - 1
+	if last < 0 {
+		return new(decisions)
+	}
+	piece := b.spare[last]
+	b.spare = b.spare[:last]
+	piece.reset()
+	return piece
 }
 
 type graphs struct {

@@ -71,8 +71,8 @@ func (t *Trainer) decode(terms, dTerms ops.Matrix) float32 {
 	clear(dTerms.Data)
 	t.net.decoder.terms.Value = terms
 	t.net.decoder.terms.Grad = dTerms
-	for i := range t.batch.pieces {
-		t.net.bindSteps(&t.batch.pieces[i])
+	for _, piece := range t.batch.pieces {
+		t.net.bindSteps(piece)
 		if _, t.err = t.steps.Run(); t.err != nil {
 			break
 		}

@@ -135,7 +135,7 @@ func TestPiecesChangeNoBit(t *testing.T) {
 			loss := must(trainer.Gradient(b, squares, gradient))
 			return append(gradient, loss)
 		}
-		if !slices.Equal(gradient(batch), gradient(&Batch{batch.graphs, []decisions{whole}, batch.steps})) {
+		if !slices.Equal(gradient(batch), gradient(&Batch{batch.graphs, []*decisions{&whole}, nil, batch.steps})) {
 			t.Error("one piece gives another gradient than three")
 		}
 	})

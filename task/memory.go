@@ -29,6 +29,9 @@ func (t *Task) memory(frozen schema.Frozen) int64 {
 	weights := c.Depth*(relations+1)*c.Width*c.Width + 4*c.DecoderWidth*(c.DecoderWidth+c.Width)
 	// An update holds every shard's gradient, and the states before and after.
 	floats := nodes*float64(perNode) + decisions*float64(perDecision) + float64(weights*(16+p.Shards))
+	// The slot also keeps a batch's features for further epochs.
+	items := float64(p.Shards) * (1 + float64(p.ShardSteps-1)/max(decisions, 1))
+	floats += min(items*(nodes*float64(c.NodeFeatures)+decisions*float64(perDecision)), float64(shelfRoom(p)/4))
 
 	const garbage = 2 // buffers grow by copying, and Go collects only when the heap has doubled
 	bytes := int64(4 * garbage * floats)
@@ -39,6 +42,14 @@ func (t *Task) memory(frozen schema.Frozen) int64 {
 		bytes += t.Memory(frozen)
 	}
 	return bytes
+}
+
+// shelfRoom is how many bytes of features a worker slot may keep from one epoch to the next.
+func shelfRoom(p schema.Params) int {
+	if p.Epochs == 1 {
+		return 0
+	}
+	return 160 << 20 // a default batch fits
 }
 
 // maxKeptBytes is the estimate above which a job's buffers are not kept for the next.

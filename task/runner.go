@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 
 	"slotwise/models"
@@ -15,7 +16,7 @@ import (
 // Runner does jobs, one at a time. It keeps the inputs and tapes of its latest ones.
 type Runner struct {
 	cache cache
-	batch models.Batch
+	shelf learn.Shelf
 }
 
 // NewRunner returns a Runner for one worker slot.
@@ -48,7 +49,7 @@ func (r *Runner) Do(ctx context.Context, work schema.Work, fetch schema.Fetch) (
 	case schema.Init:
 		return j.initialise()
 	case schema.Rollout, schema.Gradient:
-		return j.shard(&r.batch)
+		return j.shard(&r.shelf)
 	case schema.Update:
 		return j.update()
 	case schema.Evaluate:
@@ -90,7 +91,7 @@ func (j *Job) initialise() (schema.Output, error) {
 	return schema.Output{State: learn.Start(model).Marshal(), Model: model.Hash()}, nil
 }
 
-func (j *Job) shard(batch *models.Batch) (schema.Output, error) {
+func (j *Job) shard(shelf *learn.Shelf) (schema.Output, error) {
 	state, err := j.state()
 	if err != nil {
 		return schema.Output{}, err
@@ -99,22 +100,33 @@ func (j *Job) shard(batch *models.Batch) (schema.Output, error) {
 	if err != nil {
 		return schema.Output{}, err
 	}
+	if err := j.label(shelf); err != nil {
+		return schema.Output{}, err
+	}
 	learner, err := learners.take(state.Model.Config)
 	if err != nil {
 		return schema.Output{}, err
 	}
 	if j.Spec.Memory > maxKeptBytes { // its buffers go with it, since another slot may need the room
-		return j.learn(learner, state, source, new(models.Batch))
+		return j.learn(learner, state, source, new(learn.Shelf))
 	}
-	out, err := j.learn(learner, state, source, batch)
+	out, err := j.learn(learner, state, source, shelf)
 	learners.put(state.Model.Config, learner) // not after a panic, which may leave it in any state
 	return out, err
 }
 
+// label gives the shelf to the job's batch, whose shards and epochs all share it.
+func (j *Job) label(shelf *learn.Shelf) error {
+	p := j.Spec.Params
+	label, err := json.Marshal([]any{j.Spec, j.Seed, j.Iteration, j.Round / p.Epochs})
+	shelf.Label(string(label), shelfRoom(p))
+	return err
+}
+
 func (j *Job) learn(
-	learner *learn.Learner, state *models.Checkpoint, source learn.Source, batch *models.Batch,
+	learner *learn.Learner, state *models.Checkpoint, source learn.Source, shelf *learn.Shelf,
 ) (schema.Output, error) {
-	learner.Borrow(batch)
+	learner.Borrow(shelf)
 	var out schema.Output
 	var err error
 	config := learning(j.Spec.Params, j.Iteration)

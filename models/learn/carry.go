@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// step is what a loss needs to know of one decision. The observation is not kept: a replay makes it again.
+// step is what a loss needs to know of one decision. The observation is not carried: a replay can make it again.
 type step struct {
 	action                            int32
 	logProbability, advantage, target float32 // PPO

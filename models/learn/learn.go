@@ -32,7 +32,7 @@ type Source func(seed uint64) (models.Episode, error)
 type algorithm interface {
 	// prepare readies a fresh episode, for play or for replay.
 	prepare(e models.Episode) error
-	// play plays one problem, and leaves the decisions to learn from in l.batch and l.steps.
+	// play plays one problem, and leaves the decisions to learn from in l.shelf and l.steps.
 	play(l *Learner, e models.Episode)
 	// loss is a models.Loss for one of those decisions.
 	loss(l *Learner, s *step, logits []float32, value float32, dLogits []float32) (loss, dValue float32)
@@ -58,7 +58,7 @@ type Learner struct {
 	part      part
 
 	// The problem in hand.
-	batch *models.Batch
+	shelf *Shelf
 	steps []step
 
 	probabilities []float32
@@ -74,12 +74,11 @@ func New(architecture models.Config) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Learner{model: model, player: NewPlayer(model), trainer: trainer, batch: new(models.Batch)}, nil
+	return &Learner{model: model, player: NewPlayer(model), trainer: trainer, shelf: new(Shelf)}, nil
 }
 
-// Borrow has the learner keep its decisions in b. A batch grows to tens of megabytes and
-// suits any architecture, so learners that take turns should share one.
-func (l *Learner) Borrow(b *models.Batch) { l.batch = b }
+// Borrow has the learner keep its decisions on s.
+func (l *Learner) Borrow(s *Shelf) { l.shelf = s }
 
 // Rollout plays a shard's episodes. It returns their part for Update, and what Gradient needs to replay them.
 func (l *Learner) Rollout(
@@ -91,21 +90,30 @@ func (l *Learner) Rollout(
 	l.random = rand.New(rand.NewPCG(seed, 0))
 	// Counting episodes too ends a shard whose problems leave nothing to decide.
 	for sums := &l.part.sums; max(sums[played], sums[episodes]) < float64(c.ShardSteps); {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
 		problem := l.random.Uint64()
-		e, err := l.draw(ctx, source, problem)
+		e, err := l.draw(source, problem)
 		if err != nil {
 			return nil, nil, err
 		}
+		l.steps = l.steps[:0]
 		l.algorithm.play(l, e)
-		if err := l.differentiate(); err != nil {
+		if err := l.differentiate(&l.shelf.batch); err != nil {
 			return nil, nil, err
 		}
+		start := len(carry)
 		carry = appendProblem(carry, problem, l.steps)
+		if len(l.steps) > 0 {
+			l.shelf.keep(carry[start:])
+		}
 	}
 	return l.part.marshal(), carry, nil
 }
 
-// Gradient replays the episodes that Rollout kept, under newer weights, and returns their part for Update.
+// Gradient scores the episodes that Rollout carried, under newer weights, and returns their part for Update.
+// It replays those that are not on the shelf.
 func (l *Learner) Gradient(
 	ctx context.Context, c Config, state *models.Checkpoint, source Source, carry []byte,
 ) ([]byte, error) {
@@ -117,13 +125,20 @@ func (l *Learner) Gradient(
 		if err != nil {
 			return nil, err
 		}
-		e, err := l.draw(ctx, source, problem)
-		if err != nil {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		batch := l.shelf.find(carry[:len(carry)-len(rest)])
 		l.steps, carry = steps, rest
-		l.replay(e)
-		if err := l.differentiate(); err != nil {
+		if batch == nil && len(steps) > 0 {
+			e, err := l.draw(source, problem)
+			if err != nil {
+				return nil, err
+			}
+			l.replay(e)
+			batch = &l.shelf.batch
+		}
+		if err := l.differentiate(batch); err != nil {
 			return nil, err
 		}
 	}
@@ -147,25 +162,22 @@ func (l *Learner) begin(c Config, state *models.Checkpoint) error {
 }
 
 // draw starts on a new problem.
-func (l *Learner) draw(ctx context.Context, source Source, problem uint64) (models.Episode, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+func (l *Learner) draw(source Source, problem uint64) (models.Episode, error) {
 	e, err := source(problem)
 	if err != nil {
 		return nil, err
 	}
-	l.batch.Reset()
-	l.steps = l.steps[:0]
+	l.shelf.batch.Reset()
 	return e, l.algorithm.prepare(e)
 }
 
 // record adds a decision to the batch, after the graph that the network saw for it.
 func (l *Learner) record(e models.Episode, o *models.Observation) {
-	if l.player.reencodes || l.batch.Steps() == 0 {
-		l.batch.AddGraph(l.player.graph(e))
+	batch := &l.shelf.batch
+	if l.player.reencodes || batch.Steps() == 0 {
+		batch.AddGraph(l.player.graph(e))
 	}
-	l.batch.AddObservation(o)
+	batch.AddObservation(o)
 }
 
 // replay fills the batch by taking the actions of l.steps, which are those of whole episodes.
@@ -191,15 +203,15 @@ func (l *Learner) finish(e models.Episode, decisions int) float64 {
 	return gain
 }
 
-// differentiate adds the gradient of the batch's loss to the shard's part.
-func (l *Learner) differentiate() error {
+// differentiate adds the gradient of a batch's loss to the shard's part.
+func (l *Learner) differentiate(batch *models.Batch) error {
 	if len(l.steps) == 0 {
 		return nil
 	}
 	loss := func(i int, logits []float32, value float32, dLogits []float32) (float32, float32) {
 		return l.algorithm.loss(l, &l.steps[i], logits, value, dLogits)
 	}
-	sum, err := l.trainer.Gradient(l.batch, loss, l.part.gradient)
+	sum, err := l.trainer.Gradient(batch, loss, l.part.gradient)
 	l.part.sums[learned] += float64(len(l.steps))
 	l.part.sums[losses] += float64(sum)
 	return err
