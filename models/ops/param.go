@@ -9,14 +9,18 @@ type Param struct {
 	Value, Grad Matrix
 
 	deviation  float32 // of its initial values
-	transposed Matrix
+	transposed Matrix  // of no rows until it is needed
 }
 
 // Backward adds to Grad the gradient of x·Value, given that of the product.
 func (p *Param) Backward(x, dy Matrix) { addTransposedProduct(p.Grad, x, dy) }
 
 // Transposed returns Value's transpose, which carries a product's gradient back to its input.
+// It is made once for each Bind.
 func (p *Param) Transposed() Matrix {
+	if p.transposed.Rows > 0 {
+		return p.transposed
+	}
 	p.transposed.Resize(p.Cols, p.Rows)
 	// Like any matrix that a kernel writes, that input has a multiple of 8 columns.
 	for i := 0; i < p.Rows; i += 4 {
@@ -78,6 +82,7 @@ func (ps Params) Bind(weights, gradient []float32) {
 	at := 0
 	for _, p := range ps {
 		p.Value = View(weights[at:], p.Rows, p.Cols)
+		p.transposed.Rows = 0
 		if gradient != nil {
 			p.Grad = View(gradient[at:], p.Rows, p.Cols)
 		}

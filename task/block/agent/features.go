@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"math"
 	"slices"
 
 	"slotwise/models"
@@ -21,10 +22,8 @@ const (
 
 // squash maps x into (-1, 1), and scale to a half.
 func squash(x, scale float32) float32 {
-	if x < 0 {
-		return x / (scale - x)
-	}
-	return x / (scale + x)
+	const sign = 1 << 31 // a branch on it would often be mispredicted
+	return x / (scale + math.Float32frombits(math.Float32bits(x)&^sign))
 }
 
 // closeness is 1 for no distance, a half at scale, and tends to 0.
