@@ -29,9 +29,6 @@ func (t *Task) memory(frozen schema.Frozen) int64 {
 	weights := c.Depth*(relations+1)*c.Width*c.Width + 4*c.DecoderWidth*(c.DecoderWidth+c.Width)
 	// An update holds every shard's gradient, and the states before and after.
 	floats := nodes*float64(perNode) + decisions*float64(perDecision) + float64(weights*(16+p.Shards))
-	// The slot also keeps a batch's features for further epochs.
-	items := float64(p.Shards) * (1 + float64(p.ShardSteps-1)/max(decisions, 1))
-	floats += min(items*(nodes*float64(c.NodeFeatures)+decisions*float64(perDecision)), float64(shelfRoom(p)/4))
 
 	const garbage = 2 // buffers grow by copying, and Go collects only when the heap has doubled
 	bytes := int64(4 * garbage * floats)
@@ -41,7 +38,13 @@ func (t *Task) memory(frozen schema.Frozen) int64 {
 	if t.Memory != nil {
 		bytes += t.Memory(frozen)
 	}
-	return bytes
+	if bytes > maxKeptBytes {
+		return bytes
+	}
+	// The slot also keeps a batch's features for further epochs.
+	items := float64(p.Shards) * (1 + float64(p.ShardSteps-1)/max(decisions, 1))
+	features := items * (nodes*float64(c.NodeFeatures) + decisions*float64(perDecision))
+	return bytes + garbage*int64(min(4*features, float64(shelfRoom(p))))
 }
 
 // shelfRoom is how many bytes of features a worker slot may keep from one epoch to the next.

@@ -32,6 +32,7 @@ func TestMemoryIsEstimatedWithinAFactorOfThree(t *testing.T) {
 		`"encode": "step", "samples": 1, "width": 64, "depth": 2`,
 		`"encode": "step", "samples": 1, "width": 48, "depth": 4, "network": "gcn"`,
 		`"samples": 64, "width": 80`,
+		`"shard_steps": 2000`,
 		`"samples": 2, "width": 384, "depth": 3`,
 	} {
 		frozen := succeed(task.Freeze(tinyParams(`"train": "one.jsonl", "max_ops": 128, "shard_steps": 1, `+changes), dir))

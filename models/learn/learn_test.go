@@ -144,6 +144,41 @@ func TestReplayGivesTheRolloutsGradient(t *testing.T) {
 	}
 }
 
+func TestAShelfSavesReplaysAndChangesNothing(t *testing.T) {
+	for algorithm := range algorithms {
+		c, l, state := setUp(t, algorithm)
+		shelf := new(Shelf)
+		l.Borrow(shelf)
+		// secondEpoch returns a shard's part, and how many problems were replayed for it.
+		secondEpoch := func(label, laterLabel string, room int) (part []byte, replays int) {
+			shelf.Label(label, room)
+			_, carry, err := l.Rollout(t.Context(), c, state, guesses, 7)
+			if err != nil || shelf.used > room {
+				t.Fatalf("%s: %d bytes are kept in a room of %d: %v", algorithm, shelf.used, room, err)
+			}
+			shelf.Label(laterLabel, room)
+			counted := func(seed uint64) (models.Episode, error) {
+				replays++
+				return guesses(seed)
+			}
+			if part, err = l.Gradient(t.Context(), c, state, counted, carry); err != nil {
+				t.Fatal(err)
+			}
+			return part, replays
+		}
+		want, all := secondEpoch("a", "a", 0)
+		roomy, none := secondEpoch("b", "b", 1<<30)
+		tight, some := secondEpoch("c", "c", shelf.used/2)
+		relabelled, again := secondEpoch("d", "e", 1<<30)
+		if none != 0 || some == 0 || some >= all || again != all {
+			t.Errorf("%s: of %d problems, %d, %d and %d were replayed", algorithm, all, none, some, again)
+		}
+		if !bytes.Equal(roomy, want) || !bytes.Equal(tight, want) || !bytes.Equal(relabelled, want) {
+			t.Errorf("%s: the gradients differ", algorithm)
+		}
+	}
+}
+
 func TestLossesAgreeWithFiniteDifferences(t *testing.T) {
 	steps := []step{
 		{action: 1, logProbability: -1.6, advantage: 0.7, target: 0.3, advice: 0b0110},
