@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -14,17 +13,16 @@ type TrainingSet struct {
 }
 
 // trainingSourcePrefix starts the names of the sources that hold what a parent was trained on.
-func trainingSourcePrefix(parent string) string { return "trained:" + strconv.Quote(parent) + ":" }
-
 // SourceName returns the name under which a sweep that starts from the parent stores the set.
 func (s TrainingSet) SourceName(parent string) string {
-	return fmt.Sprintf("%s%d:%s", trainingSourcePrefix(parent), s.MaxOps, s.Hash)
+	return fmt.Sprintf("trained:%q:%d:%s", parent, s.MaxOps, s.Hash)
 }
 
-// ParseTrainingSource reports whether a name is a SourceName for the parent, and returns its MaxOps.
-func ParseTrainingSource(name, parent string) (maxOps int, ok bool) {
-	rest, ok := strings.CutPrefix(name, trainingSourcePrefix(parent))
-	number, _, _ := strings.Cut(rest, ":")
-	maxOps, err := strconv.Atoi(number)
-	return maxOps, ok && err == nil
+// ParseTrainingSource reports whether a name is a SourceName, and returns its parent and MaxOps.
+func ParseTrainingSource(name string) (parent string, maxOps int, ok bool) {
+	if !strings.HasPrefix(name, "trained:") {
+		return "", 0, false
+	}
+	_, err := fmt.Sscanf(name, "trained:%q:%d:", &parent, &maxOps)
+	return parent, maxOps, err == nil
 }

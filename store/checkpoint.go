@@ -168,15 +168,18 @@ func (tx *Tx) AddParent(ctx context.Context, sweep SweepID, reference string) ([
 }
 
 // TrainingSets returns what a sweep's parent and its ancestors were trained on. It returns none if the
-// reference means no stored model, or if the sweep has that parent already, and so has its sets.
+// reference means no stored model. For a sweep that has that parent already, it means the model that it did then.
 func (s *Store) TrainingSets(ctx context.Context, sweep, reference string) ([]schema.TrainingSet, error) {
-	if fixed, err := one(ctx, s.pool, whole[bool], "has_parent", sweep, reference); fixed || err != nil {
+	run, err := one(ctx, s.pool, whole[int64], "parent_run", sweep, reference)
+	if errors.Is(err, pgx.ErrNoRows) {
+		parent, err := locate(ctx, s.pool, reference)
+		if err != nil {
+			return nil, nil //nolint:nilerr // it may be a file, and if not, the submission refuses it
+		}
+		run = parent.Run
+	} else if err != nil {
 		return nil, err
 	}
-	parent, err := locate(ctx, s.pool, reference)
-	if err != nil {
-		return nil, nil //nolint:nilerr // it may be a file, and if not, the submission refuses it
-	}
 	fields := func(set *schema.TrainingSet) []any { return []any{&set.MaxOps, &set.Hash, &set.Data} }
-	return collect(ctx, s.pool, fields, "training_sets", parent.Run)
+	return collect(ctx, s.pool, fields, "training_sets", run)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"slotwise/schema"
 	"slotwise/sim"
@@ -16,17 +17,28 @@ func (f *Freezer) RecallAncestry(parent string, sets []schema.TrainingSet) {
 	}
 }
 
+func (f *Freezer) hasAncestry() bool {
+	for name := range f.sources {
+		if _, _, isAncestral := schema.ParseTrainingSource(name); isAncestral {
+			return true
+		}
+	}
+	return false
+}
+
 // taint is some items that a held-out set must not have.
 type taint[T any] struct {
 	why string // completes "each of its items ..."
 	has func(T) bool
 }
 
-// ancestry returns what a configuration's ancestors were trained on. A long item counts if any of its pieces does.
-func (c *Corpus[T]) ancestry(f *Freezer, p schema.Params, m *sim.Machine) taint[T] {
+// ancestry returns what any of a sweep's parents were trained on, so that all its trials are scored on the same items.
+// A long item counts if any of its pieces does.
+func (c *Corpus[T]) ancestry(f *Freezer, m *sim.Machine) taint[T] {
 	structures := map[int]map[uint64]bool{} // by the size that items were cut to
+	var parents []string
 	for _, name := range slices.Sorted(maps.Keys(f.sources)) {
-		maxOps, isAncestral := schema.ParseTrainingSource(name, p.Parent)
+		parent, maxOps, isAncestral := schema.ParseTrainingSource(name)
 		if !isAncestral {
 			continue
 		}
@@ -34,12 +46,14 @@ func (c *Corpus[T]) ancestry(f *Freezer, p schema.Params, m *sim.Machine) taint[
 		if err != nil { // they are another task's, and CheckParent refuses that
 			continue
 		}
+		parents = append(parents, parent)
 		if structures[maxOps] == nil {
 			structures[maxOps] = map[uint64]bool{}
 		}
 		maps.Copy(structures[maxOps], c.structures(m, items))
 	}
-	return taint[T]{"went into training the parent " + p.Parent, func(item T) bool {
+	why := "went into training the parent " + strings.Join(slices.Compact(parents), " or ")
+	return taint[T]{why, func(item T) bool {
 		for maxOps, trained := range structures {
 			pieces := []T{item}
 			if maxOps > 0 && c.Cut != nil {
@@ -72,7 +86,7 @@ func (c *Corpus[T]) separate(p schema.Params, m *sim.Machine, f *Freezer, sets H
 	inEval := taint[T]{
 		"is in eval too, which chooses the winner", func(item T) bool { return evaluated[c.Structure(m, item)] },
 	}
-	trained := c.ancestry(f, p, m)
+	trained := c.ancestry(f, m)
 	if sets.Eval, err = apply("eval", p.Eval, sets.Eval, trained); err != nil {
 		return sets, err
 	}
@@ -91,7 +105,7 @@ type apartKey struct {
 
 // apart returns the held-out sets without the items that would flatter a score.
 func (c *Corpus[T]) apart(f *Freezer, p schema.Params, m Machine, sets HeldOut[T]) (HeldOut[T], error) {
-	if p.Parent == "" && p.Test == "" {
+	if !f.hasAncestry() && p.Test == "" {
 		return sets, nil
 	}
 	drop := func(role, name string, set Set[T], bad taint[T]) (Set[T], error) {

@@ -45,8 +45,10 @@ func TestWhatAnAncestorTrainedOnIsNotHeldOut(t *testing.T) {
 	if got := namesIn(frozen, "eval") + namesIn(frozen, "test"); got != "sum mul " {
 		t.Errorf("scored on %s, with notices %q", got, frozen.Notices)
 	}
-	params.Parent = "other"
-	if got := namesIn(succeed(f.Freeze(params)), "eval"); got != "axpy sum " {
-		t.Errorf("another parent's trial is scored on %s", got)
+	// A search compares trials with different parents, so they must be scored alike.
+	for _, params.Parent = range []string{"other", ""} {
+		if got := namesIn(succeed(f.Freeze(params)), "eval"); got != "sum " {
+			t.Errorf("a trial with parent %q is scored on %s", params.Parent, got)
+		}
 	}
 }

@@ -36,8 +36,8 @@ INSERT INTO store.parent (sweep_id, name, run_id, iteration) VALUES ($1, $2, $3,
 -- name: sweep_of_run
 SELECT sweep_id FROM store.run WHERE id = $1;
 
--- name: has_parent
-SELECT EXISTS (SELECT FROM store.parent p JOIN store.sweep s ON s.id = p.sweep_id WHERE s.name = $1 AND p.name = $2);
+-- name: parent_run
+SELECT p.run_id FROM store.parent p JOIN store.sweep s ON s.id = p.sweep_id WHERE s.name = $1 AND p.name = $2;
 
 -- name: training_sets
 WITH RECURSIVE ancestor (id) AS (

@@ -76,6 +76,13 @@ func TestAFineTuneIsNotScoredOnWhatItsAncestorsTrainedOn(t *testing.T) {
 	u.run("run", "first.yaml")
 	u.run("run", "second.yaml")
 	mentions(t, u.refused("run", "third.yaml"), "every region of seen.jsonl went into training the parent second")
+
+	// Nor when the sweep has been stored, and is submitted again with more trials.
+	u.write("new.jsonl", `{"name": "b", "ops": [{"class": "alu"}, {"class": "mul"}, {"class": "mul"}]}`)
+	u.write("third.yaml", tinySweep("third", 1, "parent: {value: second}", "test: {values: [new.jsonl]}"))
+	u.run("run", "third.yaml")
+	u.write("third.yaml", tinySweep("third", 1, "parent: {value: second}", "test: {values: [new.jsonl, seen.jsonl]}"))
+	mentions(t, u.refused("run", "third.yaml"), "every region of seen.jsonl went into training the parent second")
 }
 
 func TestARunThatCannotFitFailsAlone(t *testing.T) {
