@@ -51,7 +51,7 @@ func (a A32) Convention() backend.Convention {
 
 // Settings implements backend.Architecture.
 func (Architecture) Settings() []backend.Setting {
-	saves := append(backend.Names("r%d", 4, 6).And("r%d", 8, 11), "lr")
+	saves := append(backend.Names("r%d", 4, 6).And("r%d", 10, 11), "r8", "lr") // r9 may belong to the platform
 	return []backend.Setting{
 		{Flags: []string{backend.Addressing + "postindexed", "-lsr-drop-solution", backend.InOrder, backend.LongTraces}, Saves: saves},
 		{Flags: []string{backend.Addressing + "none", backend.LongTraces}},

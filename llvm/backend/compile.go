@@ -41,7 +41,6 @@ func Backend(family Family) *codegen.Backend {
 		Compile: func(ctx context.Context, module []byte, options codegen.Options) (*codegen.Result, error) {
 			return Compile(ctx, family, module, options)
 		},
-		Workarounds: []string{noPipeliner},
 	}
 }
 

@@ -157,6 +157,7 @@ func TestWhatCannotBeImprovedKeepsLLVMsCodeWithAReason(t *testing.T) {
 		{a55, `__attribute__((annotate("slotwise-off")))` + sum, "exempt", nil},
 		{a55, `__attribute__((preserve_most))` + sum, "its own rules for registers", nil},
 		{u74, `int x[3]; __attribute__((interrupt)) void f(void) { x[0] = x[1] * x[2]; }`, "its own rules for registers", nil},
+		{platform{"cortex-a510", a55.triple, a55.qemu, a55.family, 0}, "__SVInt32_t f(__SVInt32_t x) { return x * x; }", "scalable", nil},
 		{a55, `int g(int); int f(int x) { __asm__("nop"); switch (x) {` + cases.String() + "} return 0; }", "jump table", nil},
 	} {
 		module := test.p.load(t, test.source)
@@ -180,6 +181,29 @@ func TestAFunctionWithLocalsAndUnwindRulesIsUnderstood(t *testing.T) {
 	result := a55.compile(t, a55.load(t, source, "-g"), codegen.Options{})
 	if !bytes.Contains(result.Assembly, []byte(".cfi_def_cfa_offset 112")) {
 		t.Errorf("the code is\n%.1000s", result.Assembly)
+	}
+}
+
+func TestRegistersThatBelongToOthersAreLeftAlone(t *testing.T) {
+	// Few registers are in use, and there is much to gain from more.
+	const mixes = `void f(const int *restrict in, int *restrict out, int n) {
+		for (int i = 0; i < n; i++) out[i] = (in[i] * n + in[i + 9]) * (in[i + 3] * in[i + 5]) * in[i + 7];`
+	for _, test := range []struct {
+		source, flag string
+		others       *regexp.Regexp
+	}{
+		// The callee may throw, and the handler would expect its registers.
+		{`_Noreturn void leave(void);` + mixes + "leave(); }", "-fexceptions", regexp.MustCompile(`\br(8|9|10|11)\b`)},
+		{mixes + "}", "-ffixed-r9", regexp.MustCompile(`\br9\b`)},
+	} {
+		module := m7.load(t, test.source, append(slices.Clip(rolled), test.flag)...)
+		options := codegen.Options{Effort: 3}
+		if test.flag == "-fexceptions" {
+			options.Without = []string{"settings"} // under which llc itself saves more
+		}
+		if assembly := m7.compile(t, module, options).Assembly; test.others.Match(assembly) {
+			t.Errorf("with %s, the code is\n%s", test.flag, assembly)
+		}
 	}
 }
 

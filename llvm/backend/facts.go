@@ -59,7 +59,7 @@ func (f *facts) isSmall() bool { return f.has("optsize") || f.has("minsize") }
 var (
 	// otherConvention matches the calling conventions that preserve other registers than the usual one.
 	otherConvention = regexp.MustCompile(`^define [^@]*\b(preserve_\w+cc|\w+_vector_(pcs|cc)|\w+_sme_\w+|cxx_fast_tlscc|` +
-		`swift\w*cc|ghccc|anyregcc|win64cc|riscv_vls_cc|cc ?\d+)\b|vscale x`)
+		`swift\w*cc|ghccc|anyregcc|win64cc|riscv_vls_cc|cc ?\d+)\b`)
 	// guardsRegisters matches the attributes under which it matters what a dead register holds.
 	guardsRegisters = regexp.MustCompile(`"(interrupt|cmse_nonsecure_entry|zero-call-used-regs|aarch64_(pstate|new|in|out|inout)_\w+)"|` +
 		`speculative_load_hardening|no_callee_saved_registers|no_caller_saved_registers`)

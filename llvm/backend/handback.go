@@ -18,6 +18,9 @@ func roundTripObstacle(arch Architecture, v *version, f *mir.Function) string {
 		return "has an exception handler"
 	}
 	definition := v.functions[f.Name]
+	if definition != nil && strings.Contains(definition.Header, "vscale x") {
+		return "takes or returns scalable vectors" // its symbol would lose the mark that tells the linker so
+	}
 	return arch.Unprintable(f, definition == nil || v.module.HasAttr(definition.Attrs, "optnone"))
 }
 

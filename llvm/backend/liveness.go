@@ -35,8 +35,11 @@ func newRegisters(c *cpu, features []string, code [][]*op) registers {
 			r.named = append(r.named, register)
 		}
 	}
+	var written target.Units
 	for _, o := range slices.Concat(code...) {
 		for _, in := range o.parts {
+			_, defs := in.effects()
+			written = written.Union(defs)
 			for _, operand := range in.Operands {
 				if operand.renamable && !r.pool.Contains(operand.Register.Set) {
 					r.pool = r.pool.Union(operand.Register.Set)
@@ -53,6 +56,8 @@ func newRegisters(c *cpu, features []string, code [][]*op) registers {
 		}
 	}
 	r.tracked = r.pool.Union(set(convention.Flags...))
+	// One that is not saved looks dead on a path that never returns, but an exception takes it back to a caller.
+	r.pool = r.pool.Minus(r.preserved.Minus(written))
 	return r
 }
 

@@ -18,6 +18,7 @@ import (
 type Setting struct {
 	Flags []string
 	// Saves lists preserved registers, as inline assembly names them, that every function is to save and so may use.
+	// None may be one that a user can reserve, since restoring it would undo what a callee writes.
 	Saves []string
 }
 
