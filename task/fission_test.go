@@ -40,7 +40,7 @@ func TestDistributeInputs(t *testing.T) {
 	}
 	for changes, want := range map[string]string{
 		`"machine": "avx3"`:       `unknown vector unit "avx3"`,
-		`"eval": "regions.jsonl"`: "regions.jsonl:1: expected a loop",
+		`"eval": "regions.jsonl"`: `regions.jsonl:1: in "ops/0": unknown key "class"`,
 		`"train": "two.jsonl"`:    "every loop is also in eval",
 	} {
 		if _, err := freeze(changes); err == nil || !strings.Contains(err.Error(), want) {
