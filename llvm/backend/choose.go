@@ -68,7 +68,7 @@ func (c *compilation) choose(ctx context.Context, versions []*version, index int
 	}
 
 	chosen.from = c.preview(ctx, reference, versions, index, effort*previewShare)
-	f := c.improved(ctx, reference, chosen.from, index, effort)
+	f := c.improved(ctx, reference, chosen.from, index, effort, false)
 	chosen.outcome.After, chosen.outcome.OpsAfter = f.cycles(), f.size()
 	chosen.outcome.Loops = f.loops()
 	if chosen.outcome.After >= before {
@@ -94,7 +94,7 @@ func (c *compilation) preview(ctx context.Context, reference *function, versions
 
 	best, least := versions[0], math.Inf(1)
 	for i, v := range distinct {
-		f := c.improved(ctx, reference, v, index, effort)
+		f := c.improved(ctx, reference, v, index, effort, true)
 		if f == nil {
 			continue
 		}
@@ -107,12 +107,16 @@ func (c *compilation) preview(ctx context.Context, reference *function, versions
 }
 
 // improved returns a version of a function after a search, or nil if that version cannot be read.
-func (c *compilation) improved(ctx context.Context, reference *function, v *version, index int, effort float64) *function {
+func (c *compilation) improved(
+	ctx context.Context, reference *function, v *version, index int, effort float64, isPreview bool,
+) *function {
 	f, err := c.read(v, index)
 	if err != nil {
 		return nil
 	}
-	c.newSearch(f, reference, effort).improve(ctx)
+	s := c.newSearch(f, reference, effort)
+	s.isPreview = isPreview
+	s.improve(ctx)
 	return f
 }
 

@@ -39,6 +39,7 @@ type search struct {
 	perOp   float64 // the function's cycles for each of its instructions, before the search
 
 	player         *learn.Player // nil without a policy
+	isPreview      bool          // it only compares versions, and so asks no policy
 	movesPerWeight float64
 }
 
@@ -173,7 +174,7 @@ const policyMoves = 25
 // With no policy, the time that one would take goes to annealing.
 func (s *search) list(ctx context.Context, a *annealer) {
 	var byPolicy *episode
-	isAsked := a.len() > minPolicyOps && a.blocks[0].frequency >= coldShare*s.perOp
+	isAsked := !s.isPreview && a.len() > minPolicyOps && a.blocks[0].frequency >= coldShare*s.perOp
 	if isAsked && s.player != nil {
 		byPolicy = newEpisode(a.region, s.random.Uint64())
 	}
