@@ -23,7 +23,7 @@ func Improver(file *mir.File) (func(Family, *mir.Function, uint32, codegen.Parts
 		if err != nil {
 			panic(err)
 		}
-		improved := c.improved(context.Background(), reference, v, 0, previewShare).write()
+		improved := c.improved(context.Background(), reference, v, 0, previewShare, false).write()
 		return improved.With(withImplicitOperands(reference.description, improved.Body))
 	}, err
 }

@@ -70,7 +70,6 @@ func fit(network *vliw.Network, weights []float32, seen []vliw.Experience, rando
 		x, dy, dHidden ops.Matrix
 	)
 	gradient, batches := make([]float32, len(weights)), len(seen)/batchSize
-	network.Params.Bind(weights, gradient)
 	x.Resize(batchSize, vliw.Features)
 	for epoch := range epochs {
 		order := random.Perm(len(seen))
@@ -79,6 +78,7 @@ func fit(network *vliw.Network, weights []float32, seen []vliw.Experience, rando
 			for i, at := range rows {
 				copy(x.Row(i), seen[at].Features[:])
 			}
+			network.Params.Bind(weights, gradient) // again for each step, since it keeps the weights' transposes
 			y := network.Forward(x)
 			dy.Zero(batchSize, vliw.Actions)
 			for i, at := range rows {
