@@ -12,7 +12,6 @@ type TrainingSet struct {
 	Data   []byte
 }
 
-// trainingSourcePrefix starts the names of the sources that hold what a parent was trained on.
 // SourceName returns the name under which a sweep that starts from the parent stores the set.
 func (s TrainingSet) SourceName(parent string) string {
 	return fmt.Sprintf("trained:%q:%d:%s", parent, s.MaxOps, s.Hash)
